@@ -1,0 +1,1 @@
+"""Many files: finding them, planning their outputs, and running them on an executor."""

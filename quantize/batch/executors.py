@@ -1,0 +1,89 @@
+"""Where a batch runs: threads, processes, or any executor that the caller brings."""
+
+import contextlib
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
+from typing import TypeVar
+
+from quantize.errors import QuantizeError, missing_extra
+from quantize.native import spans
+from quantize.native.threads import submitted
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+MOST_IN_A_PARCEL = 16  # items sent to a worker together, since an icon costs less than its trip
+PARCELS_PER_JOB = 64  # at the least, so that the workers finish together
+AHEAD_PER_JOB = 8
+LEAST_AHEAD = 256  # parcels for an executor of unknown size
+LEAST_FOR_PROCESSES = 8
+CONNECT_SECONDS = 10
+
+
+def run_all(
+    work: Callable[[Item], Outcome], items: Sequence[Item], jobs: int, executor: Executor | None
+) -> Iterator[Outcome | Exception]:
+    """An outcome or an exception for each item, in order."""
+    if executor is None and min(jobs, len(items)) <= 1:
+        for item in items:
+            yield from _run_parcel(work, [item])
+        return
+    size = min(max(1, len(items) // (jobs * PARCELS_PER_JOB)), MOST_IN_A_PARCEL)
+    parcels = (items[span] for span in spans(len(items), size))
+    ahead = max(AHEAD_PER_JOB * jobs, LEAST_AHEAD if executor and size == 1 else 0)
+    with contextlib.ExitStack() as stack:
+        executor = executor or stack.enter_context(ThreadPoolExecutor(jobs))
+        futures = submitted(executor, functools.partial(_run_parcel, work), parcels, ahead)
+        for parcel, future in stack.enter_context(contextlib.closing(futures)):
+            try:
+                yield from future.result()
+            except Exception as error:  # the worker itself died
+                yield from [error] * len(parcel)
+
+
+def threads_each(items: int, jobs: int) -> int:
+    """Many files get a core each; a few share the cores out."""
+    return max(1, jobs // max(items, 1))
+
+
+@contextlib.contextmanager
+def command_executor(scheduler: str | None, items: int, jobs: int) -> Iterator[Executor | None]:
+    """Small files are mostly Python, which threads cannot share out, so the command forks."""
+    if scheduler:
+        with _dask_executor(scheduler) as executor:
+            yield executor
+    elif jobs == 1 or items < LEAST_FOR_PROCESSES:
+        yield None
+    else:
+        from quantize.batch.processes import Processes
+
+        with Processes(min(jobs, items)) as executor:
+            yield executor
+
+
+def _run_parcel(
+    work: Callable[[Item], Outcome], items: Sequence[Item]
+) -> list[Outcome | Exception]:
+    outcomes: list[Outcome | Exception] = []
+    for item in items:
+        try:
+            outcomes.append(work(item))
+        except Exception as error:  # one bad file never stops the rest
+            error.__traceback__ = error.__cause__ = error.__context__ = None  # they hold its pixels
+            outcomes.append(error)
+    return outcomes
+
+
+@contextlib.contextmanager
+def _dask_executor(address: str) -> Iterator[Executor]:
+    try:
+        import distributed
+    except ImportError:
+        raise missing_extra("--scheduler", "dask") from None
+    try:
+        client = distributed.Client(address, timeout=CONNECT_SECONDS)
+    except (OSError, ValueError) as error:
+        raise QuantizeError(f"{address}: cannot reach a Dask scheduler: {error}") from None
+    with client:
+        yield client.get_executor(pure=False)

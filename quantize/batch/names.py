@@ -1,0 +1,44 @@
+"""The names of outputs that the user did not name."""
+
+import itertools
+import os
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+
+from quantize.batch.discover import OUTPUT_MARK, Input
+from quantize.errors import QuantizeError
+from quantize.text import counted
+
+
+def output_names(
+    inputs: Sequence[Input], folder: str | None, extensions: Sequence[str]
+) -> list[str]:
+    """Inputs that would share a name get their own extension in it, and then a number."""
+    if folder and os.path.isfile(folder.rstrip("/")):
+        raise QuantizeError(f"{folder}: not a folder")
+
+    def name(one: Input, extension: str, extra: str = "") -> str:
+        stem = os.path.splitext(os.path.join(folder, one.relative) if folder else one.path)[0]
+        return stem + extra + ("" if folder else OUTPUT_MARK) + extension
+
+    names = [name(*pair) for pair in zip(inputs, extensions, strict=True)]
+    claims = Counter(map(_folded, names))
+    for place, (one, extension) in enumerate(zip(inputs, extensions, strict=True)):
+        if claims[_folded(names[place])] > 1:
+            own = "-" + os.path.splitext(one.path)[1][1:].lower()
+            extras = itertools.chain([own], (f"{own}-{number}" for number in itertools.count(2)))
+            candidates = (name(one, extension, extra) for extra in extras)
+            names[place] = next(path for path in candidates if not claims[_folded(path)])
+            claims[_folded(names[place])] = 1
+    return names
+
+
+def existing_outputs(paths: Sequence[str], advice: str) -> QuantizeError:
+    others = f" (and {counted(len(paths) - 1, 'other output')})" if len(paths) > 1 else ""
+    return QuantizeError(f"{paths[0]} exists{others}; {advice}")
+
+
+def _folded(path: str) -> str:
+    """The name as a file system sees it that ignores case and the encoding of accents."""
+    return unicodedata.normalize("NFC", os.path.normpath(path)).casefold()

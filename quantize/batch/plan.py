@@ -1,0 +1,148 @@
+"""Decide every output's name, and refuse what would lose data, before anything is written."""
+
+import contextlib
+import os
+from collections.abc import Iterable
+from pathlib import Path, PurePath
+from typing import NamedTuple
+
+from quantize import files
+from quantize.batch.discover import OUTPUT_MARK, STANDARD_STREAM, Input, is_output
+from quantize.batch.names import existing_outputs, output_names
+from quantize.codecs.containers import IMAGE_EXTENSIONS
+from quantize.codecs.outputs import OUTPUT_FORMATS, format_named_by
+from quantize.codecs.source import peek
+from quantize.errors import UsageError, about
+
+
+class Policy(NamedTuple):
+    force: bool = False
+    resume: bool = False
+    in_place: bool = False
+    skip_if_larger: bool = False
+    keep_dates: bool = False
+    shared_palette: bool = False
+
+
+class Task(NamedTuple):
+    input: str
+    output: str
+    format: str | None  # None: by the content, once it is open
+    mirrored: bool = False  # into an output folder, which must end up whole
+    skip: str = ""  # why there is nothing to do
+    preview: bool = False
+
+    @property
+    def copy(self) -> str:
+        """Where the original goes if the result is larger."""
+        return os.path.splitext(self.output)[0] + os.path.splitext(self.input)[1]
+
+
+def plan(inputs: list[Input], output: str | None, format: str | None, policy: Policy) -> list[Task]:
+    if policy.force and policy.resume:
+        raise UsageError("--force and --resume contradict each other")
+    if policy.in_place:
+        if output or format or inputs[0].path == STANDARD_STREAM:
+            raise UsageError("--in-place keeps each file's name and format: no -o, --format or -")
+        return _in_place(inputs)
+    if output == "/dev/stdout" or (output is None and inputs[0].path == STANDARD_STREAM):
+        output = STANDARD_STREAM
+    if output is not None and not _is_folder(output, inputs):
+        tasks = [_single(inputs, output, format)]
+        policy = policy._replace(force=not policy.resume)
+    elif inputs[0].path == STANDARD_STREAM:
+        raise UsageError("standard input has no name to give a file in a folder; name a file")
+    else:
+        tasks = _derived(inputs, output, format)
+    check_not_inputs((path for task in tasks for path in _written(task, policy)), tasks)
+    return _with_existing_settled(tasks, policy)
+
+
+def check_not_inputs(outputs: Iterable[str], inputs: Iterable[Task | Input | str]) -> None:
+    existing = {number: path for path in outputs if (number := files.identity(path)) is not None}
+    for one in inputs if existing else ():
+        path = one if isinstance(one, str) else one[0]
+        if clash := existing.get(files.identity("/dev/stdin" if path == STANDARD_STREAM else path)):
+            raise UsageError(f"{clash} is an input, and only --in-place replaces an input")
+
+
+def _written(task: Task, policy: Policy) -> list[str]:
+    if task.output == STANDARD_STREAM:
+        return []
+    return [task.output, task.copy] if task.mirrored and policy.skip_if_larger else [task.output]
+
+
+def _is_folder(output: str, inputs: list[Input]) -> bool:
+    if output == STANDARD_STREAM:
+        return False
+    if os.path.exists(output) or output.endswith(("/", os.sep)):
+        return os.path.isdir(output) or output.endswith(("/", os.sep))
+    extension = PurePath(output).suffix.lower()
+    several = len(inputs) > 1 or not inputs[0].named
+    return not extension or (several and extension not in IMAGE_EXTENSIONS)
+
+
+def _single(inputs: list[Input], output: str, format: str | None) -> Task:
+    if len(inputs) > 1:
+        raise UsageError(
+            f"{output} is one file, but there are {len(inputs):,} inputs; name a folder"
+        )
+    if output == STANDARD_STREAM:
+        return Task(inputs[0].path, output, format)
+    with about(output):
+        format = format_named_by(PurePath(output)) or format
+    files.check_writable(output)
+    return Task(inputs[0].path, output, format)
+
+
+def _in_place(inputs: list[Input]) -> list[Task]:
+    tasks = {}
+    for one in inputs:
+        format = peek(one.path)[0]
+        skip = ""
+        if format and format not in OUTPUT_FORMATS and not one.named:
+            skip = f"{format.upper()} cannot be rewritten with a palette"
+        tasks.setdefault(os.path.realpath(one.path), Task(one.path, one.path, None, skip=skip))
+    return list(tasks.values())
+
+
+def _derived(inputs: list[Input], folder: str | None, format: str | None) -> list[Task]:
+    inputs = _without_earlier_outputs(inputs)
+    formats = [format or ("gif" if peek(one.path)[1] else "png") for one in inputs]
+    names = output_names(inputs, folder, [OUTPUT_FORMATS[name].extensions[0] for name in formats])
+    rows = zip(inputs, names, formats, strict=True)
+    return [Task(one.path, name, chosen, mirrored=bool(folder)) for one, name, chosen in rows]
+
+
+def _without_earlier_outputs(inputs: list[Input]) -> list[Input]:
+    """A shell that expands `*.png` names the last run's outputs too."""
+    if not any(is_output(one.path) for one in inputs):
+        return inputs
+    stems = [os.path.splitext(os.path.normpath(one.path))[0] for one in inputs]
+    derived = {stem + OUTPUT_MARK for stem in stems}
+    for one, stem in zip(inputs, stems, strict=True):
+        derived.add(f"{stem}-{PurePath(one.path).suffix[1:].lower()}{OUTPUT_MARK}")
+    return [one for one, stem in zip(inputs, stems, strict=True) if stem not in derived]
+
+
+def _with_existing_settled(tasks: list[Task], policy: Policy) -> list[Task]:
+    if policy.force:
+        return tasks
+    existing = [next(filter(os.path.lexists, _written(task, policy)), None) for task in tasks]
+    if policy.resume:
+        _remove_drafts({os.path.dirname(task.output) for task in tasks})
+        return [
+            task._replace(output=path, skip="the output exists") if path else task
+            for task, path in zip(tasks, existing, strict=True)
+        ]
+    if clashes := [path for path in existing if path]:
+        raise existing_outputs(clashes, "--force replaces, --resume skips")
+    return tasks
+
+
+def _remove_drafts(folders: set[str]) -> None:
+    """Those that a killed run left."""
+    for folder in folders:
+        with contextlib.suppress(OSError):
+            for draft in Path(folder).glob(f".*{files.DRAFT_SUFFIX}"):
+                draft.unlink()

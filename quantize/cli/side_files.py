@@ -1,0 +1,38 @@
+"""Checks on palette files and reports, made before any work is done."""
+
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from quantize.batch.plan import check_not_inputs
+from quantize.errors import UsageError, about
+from quantize.files import check_writable
+
+
+def check_side_files(
+    palettes: Sequence[str], report: str | None, inputs: Iterable[str], outputs: Iterable[str] = ()
+) -> None:
+    for path in palettes:
+        from quantize.palette.formats import named_by
+
+        with about(path):
+            named_by(Path(path))
+    if report and Path(report).suffix.lower() not in (".html", ".htm"):
+        raise UsageError(f"{report}: a report is an .html file")
+    check_targets([*palettes, *filter(None, [report])], inputs, outputs)
+
+
+def check_targets(paths: Sequence[str], inputs: Iterable[str], outputs: Iterable[str] = ()) -> None:
+    if not paths:
+        return
+    check_not_inputs(paths, inputs)
+    places = {os.path.realpath(path): path for path in paths}
+    folders = set()
+    for output in map(os.path.realpath, outputs):
+        if output in places:
+            raise UsageError(f"{places[output]} is named for two different outputs")
+        folders.add(os.path.dirname(output))
+    for place, path in places.items():
+        parent = Path(place).parent
+        if parent.exists() or not any(Path(folder).is_relative_to(parent) for folder in folders):
+            check_writable(path)  # unless its folder is one that the batch will make

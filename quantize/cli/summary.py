@@ -1,0 +1,56 @@
+"""Records in words."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from quantize.batch.discover import STANDARD_STREAM
+from quantize.batch.work import Record, display_name
+from quantize.text import byte_size, counted, size_change
+
+
+def describe(record: Record) -> str:
+    name = display_name(record.input)
+    if record.status == "skipped":
+        return f"{name}: skipped, {record.reason}"
+    output = "standard output" if record.output == STANDARD_STREAM else record.output
+    colors = counted(record.colors or 0, "colour")
+    sizes = size_change(record.input_bytes or 0, record.output_bytes or 0)
+    return f"{name} → {output}: {colors}, {sizes}, {record.seconds:.2f} s"
+
+
+def describe_iterations(record: Record) -> Iterator[str]:
+    for number, error in enumerate(record.history, start=1):
+        yield f"iteration {number}: error {error:.6g}"
+    if record.status == "ok" and not record.history:
+        yield "0 iterations: the palette needed no fitting"
+
+
+class Totals:
+    def __init__(self) -> None:
+        self.statuses: Counter[str] = Counter()
+        self.before = self.after = 0
+        self.exit_statuses: set[int] = set()
+
+    def add(self, record: Record) -> None:
+        self.statuses[record.status] += 1
+        if record.status == "ok":
+            self.before += record.input_bytes or 0
+            self.after += record.output_bytes or 0
+        elif record.status == "error":
+            self.exit_statuses.add(record.exit_status)
+
+    @property
+    def exit_status(self) -> int:
+        """A failed input outranks a goal that could not be met."""
+        return min(self.exit_statuses, default=0)
+
+    def describe(self, seconds: float) -> str:
+        parts = [f"{counted(self.statuses['ok'], 'file')} done"]
+        if self.statuses["skipped"]:
+            parts.append(f"{self.statuses['skipped']:,} skipped")
+        parts.append(f"{self.statuses['error']:,} failed")
+        if self.before:
+            parts.append(size_change(self.before, self.after))
+        if self.after < self.before:
+            parts.append(f"{byte_size(self.before - self.after)} saved")
+        return ", ".join([*parts, f"{seconds:.2f} s"])

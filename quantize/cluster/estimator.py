@@ -1,0 +1,214 @@
+"""`KMeans`, with scikit-learn's interface and without its dependency."""
+
+import inspect
+import numbers
+import secrets
+from random import Random
+from typing import Any, Self
+
+import numpy as np
+
+from quantize.cluster.points import Clustering, Points, assign
+from quantize.cluster.settings import ALGORITHMS, INITS, Settings
+from quantize.cluster.solve import ITERATIONS, cluster
+from quantize.errors import UsageError
+from quantize.native import available_cores
+from quantize.native.arrays import Array
+
+RANDOM_INIT_RUNS = 10  # what n_init="auto" means for random seeding, as in scikit-learn
+BREATHS = 4
+RELAXATION = 1.7
+SAMPLE_PER_CENTER = 128
+LEAST_SAMPLE = 16_384
+LARGEST_VALUE = 1e18  # its square still fits a float32
+
+
+class NotFittedError(UsageError, AttributeError):
+    """`fit` has not been called."""
+
+
+class KMeans:
+    """k-means clustering. Parameters, methods and attributes are named as in scikit-learn.
+
+    `init` is "k-means++", "k-means||", "random", or an (n_clusters, n_features) array.
+    `algorithm` is "lloyd", "minibatch" or "medoids". `n_jobs` limits the threads.
+    """
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        *,
+        init: Any = "k-means++",
+        n_init: int | str = "auto",
+        max_iter: int = 300,
+        tol: float = 1e-4,
+        random_state: Any = None,
+        algorithm: str = "lloyd",
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.init = init
+        self.n_init = n_init
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+        self.algorithm = algorithm
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        settings, data = self._settings(), _checked(X, "X")
+        if len(data) < self.n_clusters:
+            raise UsageError(f"n_samples={len(data)} should be >= n_clusters={self.n_clusters}")
+        # Kernels work in float32, which data far from the origin would exhaust.
+        origin = data[:: max(1, len(data) // LEAST_SAMPLE)].mean(axis=0)
+        points = _points(data, origin, sample_weight)
+        if isinstance(self.init, str):
+            state = _from_seeds(points, self.n_clusters, settings)
+        else:
+            start = _checked(self.init, "init")
+            if start.shape != (shape := (self.n_clusters, data.shape[1])):
+                raise UsageError(f"init should have the shape {shape}, not {start.shape}")
+            state = ITERATIONS[settings.algorithm](points, start - origin, settings)
+
+        self.cluster_centers_: Array = (state.centers + origin).astype(data.dtype)
+        if settings.algorithm == "medoids":  # the data's own rows, to the last digit
+            nearest = assign(Points.from_rows(state.centers), points.rows(...)).labels
+            self.cluster_centers_ = data[nearest]
+        self.n_features_in_ = data.shape[1]
+        self.n_iter_ = min(len(state.history), self.max_iter)
+        self._origin = origin
+        final = assign(points, self.cluster_centers_ - origin, settings.jobs)
+        self.labels_, self.inertia_ = final.labels, float(final.inertia)
+        return self
+
+    def predict(self, X: Any) -> Array:
+        return self._assign(X, None).labels
+
+    def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> Array:
+        return self.fit(X, sample_weight=sample_weight).labels_
+
+    def transform(self, X: Any) -> Array:
+        """The distance from each sample to each centre."""
+        data = self._like_training_data(X)
+        points = _points(data, self._origin, None)
+        distances = np.empty((self.cluster_centers_.shape[0], len(data)), data.dtype)
+        for row, center in zip(distances, self.cluster_centers_ - self._origin, strict=True):
+            np.sqrt(assign(points, center[None]).distances, out=row)
+        return distances.T
+
+    def fit_transform(self, X: Any, y: Any = None, sample_weight: Any = None) -> Array:
+        return self.fit(X, sample_weight=sample_weight).transform(X)
+
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        """The inertia of `X`, negated so that more is better."""
+        return -float(self._assign(X, sample_weight).inertia)
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
+
+    def set_params(self, **params: Any) -> Self:
+        if unknown := params.keys() - self.get_params().keys():
+            raise UsageError(f"KMeans has no parameter {min(unknown)!r}")
+        vars(self).update(params)
+        return self
+
+    def __repr__(self) -> str:
+        return f"KMeans({', '.join(f'{k}={v!r}' for k, v in self.get_params().items())})"
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import Tags, TargetTags, TransformerTags  # only scikit-learn calls this
+
+        return Tags("clusterer", TargetTags(required=False), TransformerTags())
+
+    def _settings(self) -> Settings:
+        named = isinstance(self.init, str)
+        restarts: Any = self.n_init
+        if restarts == "auto":
+            restarts = RANDOM_INIT_RUNS if named and self.init == "random" else 1
+        counts = {"n_clusters": self.n_clusters, "n_init": restarts, "max_iter": self.max_iter}
+        for name, value in counts.items():
+            if not isinstance(value, numbers.Integral) or value < 1:
+                raise UsageError(f"{name} must be a whole number of at least 1, not {value!r}")
+        if not isinstance(self.tol, numbers.Real) or not self.tol >= 0:
+            raise UsageError(f"tol must be at least 0, not {self.tol!r}")
+        if (named and self.init not in INITS) or callable(self.init):
+            raise UsageError(f"init must be an array or one of {', '.join(INITS)}")
+        algorithm = "lloyd" if self.algorithm == "elkan" else self.algorithm  # the same result
+        if algorithm not in ALGORITHMS:
+            raise UsageError(f"algorithm must be one of {', '.join(ALGORITHMS)}")
+        return Settings(
+            algorithm=algorithm,
+            init=self.init if named else INITS[0],
+            restarts=restarts,
+            max_iter=self.max_iter,
+            tol=self.tol,
+            seed=_seed(self.random_state),
+            jobs=self.n_jobs if self.n_jobs and self.n_jobs > 0 else available_cores(),
+        )
+
+    def _like_training_data(self, X: Any) -> Array:
+        if not hasattr(self, "cluster_centers_"):
+            raise NotFittedError("this KMeans is not fitted yet; call fit first")
+        data = _checked(X, "X")
+        if data.shape[1] != self.n_features_in_:
+            raise UsageError(
+                f"X has {data.shape[1]} features, but KMeans is expecting {self.n_features_in_}"
+            )
+        return data
+
+    def _assign(self, X: Any, sample_weight: Any) -> Clustering:
+        data = self._like_training_data(X)
+        points = _points(data, self._origin, sample_weight)
+        return assign(points, self.cluster_centers_ - self._origin, self._settings().jobs)
+
+
+def _from_seeds(points: Points, k: int, settings: Settings) -> Clustering:
+    """On much data, find good centres on a sample, where trying is cheap, and finish on all."""
+    size = max(LEAST_SAMPLE, SAMPLE_PER_CENTER * k)
+    if settings.algorithm != "lloyd" or settings.init != "k-means++" or points.size < 2 * size:
+        return cluster(points, k, settings)
+    settings = settings._replace(relaxation=RELAXATION)
+    random = Random(settings.seed)
+
+    def run() -> Clustering:
+        trial = settings._replace(restarts=1, breaths=BREATHS, seed=random.getrandbits(32))
+        start = cluster(points.sample(size, random), k, trial)
+        return ITERATIONS["lloyd"](points, start.centers, settings)
+
+    return min((run() for _ in range(settings.restarts)), key=lambda state: state.inertia)
+
+
+def _checked(values: Any, name: str) -> Array:
+    try:
+        data = np.asarray(values)
+        data = data if data.dtype == np.float32 else data.astype(np.float64, copy=False)
+    except (TypeError, ValueError) as error:
+        raise UsageError(f"{name} must be a dense array of numbers: {error}") from None
+    if data.ndim != 2 or not data.size:
+        raise UsageError(f"{name} must be 2D, (n_samples, n_features), not of shape {data.shape}")
+    if not -LARGEST_VALUE < data.min() <= data.max() < LARGEST_VALUE:
+        raise UsageError(f"{name} contains NaN, infinity or a value beyond {LARGEST_VALUE:g}")
+    return data
+
+
+def _points(data: Array, origin: Array, sample_weight: Any) -> Points:
+    weights = np.ones(len(data), np.float32)
+    if sample_weight is not None:
+        if np.shape(sample_weight) not in ((), weights.shape):
+            raise UsageError(f"sample_weight should have the shape {weights.shape}")
+        weights *= np.asarray(sample_weight, np.float32)
+        if not (weights.min() >= 0 and 0 < weights.max() < np.inf):
+            raise UsageError("sample_weight must be finite, not negative and not all zero")
+    coordinates = np.empty(data.shape[::-1], np.float32)
+    np.subtract(data.T, origin[:, None], out=coordinates)
+    return Points(coordinates, weights)
+
+
+def _seed(random_state: Any) -> int:
+    if random_state is None:
+        return secrets.randbits(32)
+    if isinstance(random_state, numbers.Integral):
+        return int(random_state)
+    if not hasattr(random_state, "bytes"):
+        raise UsageError("random_state must be None, a number or a NumPy generator")
+    return int.from_bytes(random_state.bytes(4))

@@ -1,0 +1,44 @@
+"""Lloyd's algorithm: assign points to centres, move centres to means, repeat."""
+
+import numpy as np
+
+from quantize.cluster.points import Clustering, Points, assign
+from quantize.cluster.settings import Settings
+from quantize.native.arrays import Array
+
+
+def lloyd(points: Points, centers: Array, settings: Settings, pinned: int = 0) -> Clustering:
+    """The first `pinned` centres stay where they are."""
+    state = assign(points, centers, settings.jobs)
+    small_movement = settings.tol * mean_variance(state)
+    history = []
+    for iteration in range(settings.max_iter):
+        history.append(state.inertia)
+        overshoots = 0 < iteration < settings.max_iter - 1
+        steps = steps_to_means(points, state, pinned)
+        settled = (steps * steps).sum() <= small_movement
+        if overshoots and not settled:
+            steps[state.masses > 0] *= settings.relaxation
+        state = assign(points, state.centers + steps, settings.jobs)
+        if settled:
+            break
+    return state._replace(history=tuple(history))
+
+
+def steps_to_means(points: Points, state: Clustering, pinned: int) -> Array:
+    """The centre of an empty cluster steps to the worst fitted point instead."""
+    steps: Array = state.pulls / np.where(state.masses > 0, state.masses, 1)[:, None]
+    steps[:pinned] = 0
+    empty = pinned + np.flatnonzero(state.masses[pinned:] == 0)
+    if len(empty):
+        worst = np.argsort(-state.distances * (points.weights > 0), kind="stable")[: len(empty)]
+        steps[empty] = points.rows(np.resize(worst, len(empty))) - state.centers[empty]
+    return steps
+
+
+def mean_variance(state: Clustering) -> float:
+    """The points' variance, averaged over features, from the sums of their clusters."""
+    masses, mass = state.masses[:, None], state.masses.sum()
+    offsets = state.centers - (state.centers * masses + state.pulls).sum(axis=0) / mass
+    between = (offsets * (offsets * masses + 2 * state.pulls)).sum()
+    return float((state.inertia + between) / mass / state.centers.shape[1])

@@ -1,0 +1,19 @@
+"""How to cluster."""
+
+from typing import NamedTuple
+
+ALGORITHMS = ("lloyd", "minibatch", "medoids")
+INITS = ("k-means++", "k-means||", "random")
+
+
+class Settings(NamedTuple):
+    algorithm: str = "lloyd"
+    init: str = "k-means++"
+    restarts: int = 1
+    max_iter: int = 300
+    tol: float = 1e-4  # stop when the centres' squared movement is this share of the variance
+    seed: int = 0
+    relaxation: float = 1.0  # how far past its cluster's mean a centre steps
+    breaths: int = 0  # attempts to leave a local optimum
+    seeding_points: int | None = None  # per centre; the seeding sees a sample of that size
+    jobs: int = 1

@@ -1,0 +1,205 @@
+"""A Pillow image of any mode, or an array, to upright sRGB pixels."""
+
+import math
+import re
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from quantize.codecs import profiles
+from quantize.codecs.pictures import Metadata, Picture, Reading
+from quantize.color.pixels import OPAQUE, unpack, without_hidden_color
+from quantize.errors import QuantizeError, UsageError
+from quantize.native import in_threads, spans
+from quantize.native.arrays import Array
+
+STRIP_PIXELS = 1 << 18  # conversions go strip by strip, so that none copies the whole image
+ORIENTATION_TAG, BITS_TAG, PHOTOMETRIC_TAG, X_RESOLUTION_TAG = 274, 258, 262, 282
+WHITE_IS_ZERO = 0
+TEXT_TAGS = {"Description": 270, "Author": 315, "Copyright": 33432}
+XMP_KEY = "XML:com.adobe.xmp"
+XMP_ORIENTATION = re.compile(r'(tiff:Orientation(?:="|>))\d')
+FLOAT_SLACK = 0.01
+MOST_DPI = 1e6
+
+# EXIF orientation: whether the upright picture is transposed, then the steps along rows and columns.
+STORED_ORDER = {
+    2: (False, 1, -1),
+    3: (False, -1, -1),
+    4: (False, -1, 1),
+    5: (True, 1, 1),
+    6: (True, -1, 1),
+    7: (True, -1, -1),
+    8: (True, 1, -1),
+}
+UPRIGHT = (False, 1, 1)
+
+
+def from_pil(image: Image.Image, reading: Reading, decoded: Array | None = None) -> Picture:
+    """`decoded` holds the stored pixels where a faster decoder than Pillow has made them."""
+    if decoded is None:
+        image.load()
+    exif = Image.Image.getexif(image) if _may_have_exif(image) else {}
+    order = STORED_ORDER.get(exif.get(ORIENTATION_TAG, 1), UPRIGHT)
+    profile, transform = _color_management(image, reading.keep_profile)
+    if decoded is not None and order == UPRIGHT and transform is None:
+        pixels = decoded
+    else:
+        stored = _at_eight_bits(image) if decoded is None else to_pil(decoded)
+        pixels = _converted(stored, order, transform, reading.jobs)
+    dpi = _dpi(image)
+    text = _text(image, exif) if reading.keep_text else ()
+    metadata = Metadata(dpi[::-1] if dpi and order[0] else dpi, profile, text)
+    return Picture(pixels, metadata, float(image.info.get("duration") or 0))
+
+
+def from_array(array: Array, jobs: int = 1) -> Picture:
+    channels = array.shape[2] if array.ndim == 3 else 1
+    if array.ndim not in (2, 3) or not 1 <= channels <= 4 or not array.size:
+        raise UsageError(
+            f"an image array is (height, width) or (height, width, 1 to 4), and not empty;"
+            f" this one is {array.shape}"
+        )
+    array = np.asarray(array).reshape(*array.shape[:2], channels)
+    pixels = np.empty(array.shape[:2], np.uint32)
+
+    def convert_strip(rows: slice) -> None:
+        levels = np.ascontiguousarray(to_bytes(array[rows]))
+        pixels[rows] = _pixels_of(Image.fromarray(levels[..., 0] if channels == 1 else levels))
+
+    in_threads(convert_strip, _strips(*pixels.shape), jobs)
+    return Picture(pixels)
+
+
+def to_bytes(values: Array, white: int = 65535) -> Array:
+    """Samples of any supported type, scaled to 0..255."""
+    if values.dtype == np.uint8:
+        return values
+    if values.dtype.kind == "u" and values.dtype.itemsize == 2:
+        return ((values.astype(np.uint32) * 255 + white // 2) // white).astype(np.uint8)
+    if values.dtype.kind not in "fb":
+        raise UsageError(f"an image array is uint8, uint16 or float, not {values.dtype}")
+    low, high = float(values.min()), float(values.max())
+    if math.isnan(low):
+        raise UsageError("the image contains NaN")
+    if low < -FLOAT_SLACK or high > 1 + FLOAT_SLACK:
+        raise UsageError(f"float pixels must lie in 0..1, and these reach {low:g}..{high:g}")
+    return np.asarray(np.rint(values.astype(np.float32).clip(0, 1) * 255), np.uint8)
+
+
+def to_pil(pixels: Array) -> Image.Image:
+    """An RGBA image that shares the memory of `pixels`."""
+    return Image.fromarray(unpack(pixels))
+
+
+def shrunk_to_fit(pixels: Array, box: tuple[int, int]) -> Array:
+    size = fitted_size(pixels.shape[::-1], box)
+    if size == pixels.shape[::-1]:
+        return pixels
+    if pixels.min() >= OPAQUE:  # spares Pillow a premultiplied copy
+        image = Image.frombuffer("RGBX", pixels.shape[::-1], pixels, "raw", "RGBX", 0, 1)
+    else:
+        image = to_pil(pixels)
+    return _pixels_of(image.resize(size, Image.Resampling.LANCZOS, reducing_gap=3))
+
+
+def fitted_size(size: tuple[int, ...], box: tuple[int, int]) -> tuple[int, int]:
+    scale = min(1, box[0] / size[0], box[1] / size[1])
+    return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
+
+
+def _strips(height: int, width: int) -> list[slice]:
+    return spans(height, max(1, STRIP_PIXELS // width))
+
+
+def _may_have_exif(image: Image.Image) -> bool:
+    """Reading EXIF imports Pillow's TIFF plugin, which a plain PNG can do without."""
+    keys = ("exif", "xmp", "Raw profile type exif")
+    return image.format != "PNG" or any(key in image.info for key in keys)
+
+
+def _color_management(image: Image.Image, keep_profile: bool) -> tuple[bytes | None, Any]:
+    """The profile to embed, and the transform to apply."""
+    profile = profiles.profile_of(image.info)
+    is_grey = Image.getmodebase(image.mode) == "L"
+    fitting = ["CMYK"] if image.mode == "CMYK" else ["RGB", "L"] if is_grey else ["RGB"]
+    if profile is None or profiles.mode_of(profile) not in fitting:
+        return None, None
+    transform = profiles.transform_to_srgb(profile)
+    if keep_profile and transform and transform.input_mode == "RGB":
+        return profile, None
+    return None, transform
+
+
+def _converted(
+    image: Image.Image, order: tuple[bool, int, int], transform: Any, jobs: int
+) -> Array:
+    width, height = image.size
+    transposed, down, across = order
+    pixels = np.empty((width, height) if transposed else (height, width), np.uint32)
+    stored = (pixels.T if transposed else pixels)[::down, ::across]
+
+    def convert_strip(rows: slice) -> None:
+        stored[rows] = _pixels_of(image.crop((0, rows.start, width, rows.stop)), transform)
+
+    in_threads(convert_strip, _strips(height, width), jobs)
+    return pixels
+
+
+def _pixels_of(image: Image.Image, transform: Any = None) -> Array:
+    has_alpha = image.has_transparency_data
+    if image.mode == "La":
+        image = image.convert("LA")
+    if has_alpha:
+        image = image.convert("RGBA")
+    if transform:
+        managed = transform.apply(image.convert(transform.input_mode))
+        if has_alpha:
+            managed.putalpha(image.getchannel("A"))
+        image = managed
+    if image.mode not in ("RGB", "RGBA"):
+        image = image.convert("RGB")
+    content = image.tobytes("raw", "RGBA" if has_alpha else "RGBX")
+    pixels = np.frombuffer(content, np.uint32).reshape(image.height, image.width)
+    return without_hidden_color(pixels) if has_alpha else pixels | np.uint32(OPAQUE)
+
+
+def _at_eight_bits(image: Image.Image) -> Image.Image:
+    """Pillow's own conversion would clip deep greys instead of scaling them."""
+    if not image.mode.startswith(("I", "F")):
+        return image
+    values, tags = np.asarray(image), getattr(image, "tag_v2", {})
+    if image.mode == "I":
+        if values.min() < 0 or values.max() > 65535:
+            raise QuantizeError("32-bit and signed pixels outside 0..65535 have no agreed white")
+        values = values.astype(np.uint16)
+    try:
+        grey = to_bytes(values, 4095 if tags.get(BITS_TAG) == (12,) else 65535)
+    except UsageError as error:
+        raise QuantizeError(error) from None
+    if tags.get(PHOTOMETRIC_TAG) == WHITE_IS_ZERO:
+        grey = 255 - grey
+    if "transparency" in image.info:
+        alpha = (values != image.info["transparency"]) * np.uint8(255)
+        return Image.fromarray(np.dstack([grey, alpha]))
+    return Image.fromarray(grey)
+
+
+def _dpi(image: Image.Image) -> tuple[float, float] | None:
+    if image.format == "TIFF" and X_RESOLUTION_TAG not in getattr(image, "tag_v2", ()):
+        return None  # Pillow reports 1
+    x, y = map(float, image.info.get("dpi") or (0, 0))
+    return (x, y) if 0 < x < MOST_DPI and 0 < y < MOST_DPI else None
+
+
+def _text(image: Image.Image, exif: Any) -> tuple[tuple[str, str], ...]:
+    fields = {key: exif[tag] for key, tag in TEXT_TAGS.items() if isinstance(exif.get(tag), str)}
+    for key, name in (("comment", "Comment"), ("xmp", XMP_KEY)):
+        if isinstance(value := image.info.get(key), bytes):
+            fields[name] = value.decode("utf-8", "surrogateescape")
+    fields |= getattr(image, "text", {})
+    fields.pop("Raw profile type exif", None)
+    if XMP_KEY in fields:  # the pixels are upright now
+        fields[XMP_KEY] = XMP_ORIENTATION.sub(r"\g<1>1", fields[XMP_KEY])
+    return tuple((key, str(value)) for key, value in fields.items())

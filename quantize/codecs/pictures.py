@@ -1,0 +1,60 @@
+"""What decoders hand over and encoders take."""
+
+from collections.abc import Callable, Iterator
+from typing import Literal, NamedTuple
+
+from quantize.native.arrays import Array
+
+DEFAULT_MAX_PIXELS = 300_000_000
+CLIP_LIMIT_IN_IMAGES = 20  # all frames together may hold this many times the limit for one image
+
+
+class Metadata(NamedTuple):
+    dpi: tuple[float, float] | None = None
+    profile: bytes | None = None  # ICC; None means sRGB
+    text: tuple[tuple[str, str], ...] = ()
+
+
+class Picture(NamedTuple):
+    pixels: Array  # (height, width) uint32, upright
+    metadata: Metadata = Metadata()
+    duration: float = 0.0  # milliseconds, in an animation
+
+
+class Source(NamedTuple):
+    """An opened input. Each call of `pictures` decodes it again from the start."""
+
+    pictures: Callable[[], Iterator[Picture]]
+    kind: Literal["still", "pages", "animation"] = "still"
+    format: str = ""
+    count: int | None = 1  # None where it is not known before decoding
+    plays: int = 0  # 0 is for ever
+    file_size: int = 0
+
+
+class Reading(NamedTuple):
+    max_pixels: int = DEFAULT_MAX_PIXELS
+    keep_profile: bool = False
+    keep_text: bool = False
+    frame: int | None = None  # from 0
+    fit: tuple[int, int] | None = None
+    fps: float | None = None
+    start: float | None = None
+    duration: float | None = None
+    jobs: int = 1
+
+
+class IndexedImage(NamedTuple):
+    indices: Array  # (height, width) uint8
+    colors: Array  # (k,) uint32
+    metadata: Metadata = Metadata()
+    duration: float = 0.0
+    changed: Array | None = None  # in an animation, the pixels to repaint; None is all of them
+
+
+class Writing(NamedTuple):
+    animated: bool = False
+    count: int = 1  # pictures that will be written
+    plays: int = 0
+    effort: str = "balanced"
+    jobs: int = 1

@@ -1,0 +1,180 @@
+"""Indexed PNG and APNG, at the smallest bit depth, deflated by libdeflate."""
+
+import functools
+import struct
+from collections.abc import Iterable, Iterator
+
+import deflate
+import numpy as np
+
+from quantize.codecs.changes import bounds, clear_index, with_clear_entry
+from quantize.codecs.pictures import IndexedImage, Metadata, Writing
+from quantize.codecs.png_reader import PAETH, SIGNATURE, UP, paeth
+from quantize.color.pixels import OPAQUE, unpack
+from quantize.native import in_threads, kernel
+from quantize.native.arrays import Array, U8x2
+
+INDEXED_COLOR = 3
+NO_FILTER = 0
+INCHES_PER_METRE = 1 / 0.0254
+REPLACE, BLEND_OVER = 0, 1
+MOST_SHORT = 0xFFFF
+
+TRIAL_BYTES = 12_000  # of each filter's lines, compressed to choose between them
+TRIAL_BANDS = 4
+TRIAL_LEVEL = 2
+FILTER_MARGIN = 0.95  # a fuller search finds more matches in unfiltered lines than the trial does
+
+# Per effort: (most bytes of lines, libdeflate level), the first that fits.
+LEVELS = {
+    "fast": ((np.inf, 2),),
+    "balanced": ((70_000, 10), (1_000_000, 7), (np.inf, 6)),
+    "best": ((1_000_000, 12), (np.inf, 10)),
+}
+# Flat artwork shrinks so far that a thorough search is cheap. Neither level always wins.
+ARTWORK_RATIO = 8
+ARTWORK_LEVELS = ((4_000_000, 10), (np.inf, 9))
+
+
+def write_png(images: Iterable[IndexedImage], writing: Writing) -> Iterator[bytes]:
+    sequence = 0
+    for number, image in enumerate(images):
+        colors = with_clear_entry(image.colors) if writing.animated else image.colors
+        depth = next(bits for bits in (1, 2, 4, 8) if len(colors) <= 1 << bits)
+        if not number:
+            yield _header(image, colors, depth, writing)
+        indices = image.indices
+        if writing.animated:
+            indices, control = _frame(image, colors)
+            yield _chunk(b"fcTL", struct.pack(">I", sequence) + control)
+            sequence += 1
+        compressed = _compressed(indices, depth, writing)
+        if number:
+            yield _chunk(b"fdAT", struct.pack(">I", sequence) + compressed)
+            sequence += 1
+        else:
+            yield _chunk(b"IDAT", compressed)
+    yield _chunk(b"IEND", b"")
+
+
+def rough_size(indices: Array) -> int:
+    """Quick, and good for comparing two versions of one picture."""
+    return len(deflate.zlib_compress(indices, TRIAL_LEVEL))
+
+
+def _chunk(kind: bytes, content: bytes) -> bytes:
+    checksum = deflate.crc32(content, deflate.crc32(kind))
+    return b"".join([struct.pack(">I4s", len(content), kind), content, struct.pack(">I", checksum)])
+
+
+def _header(image: IndexedImage, colors: Array, depth: int, writing: Writing) -> bytes:
+    chunks = [(b"IHDR", struct.pack(">IIBB3x", *image.indices.shape[::-1], depth, INDEXED_COLOR))]
+    chunks += _metadata_chunks(image.metadata)
+    if writing.animated:
+        chunks.append((b"acTL", struct.pack(">II", writing.count, writing.plays)))
+    chunks.append((b"PLTE", unpack(colors)[:, :3].tobytes()))
+    if alphas := unpack(colors)[:, 3].tobytes().rstrip(b"\xff"):
+        chunks.append((b"tRNS", alphas))
+    return SIGNATURE + b"".join(_chunk(*chunk) for chunk in chunks)
+
+
+def _metadata_chunks(metadata: Metadata) -> Iterator[tuple[bytes, bytes]]:
+    if metadata.profile:
+        yield b"iCCP", b"ICC profile\0\0" + deflate.zlib_compress(metadata.profile)
+    if metadata.dpi:
+        yield b"pHYs", struct.pack(">IIB", *(round(d * INCHES_PER_METRE) for d in metadata.dpi), 1)
+    for key, value in metadata.text:
+        keyword, text = key.encode("latin-1"), value.encode("utf-8", "replace")
+        if value.isascii() and not key.startswith("XML:"):
+            yield b"tEXt", keyword + b"\0" + text
+        else:
+            yield b"iTXt", keyword + b"\0" * 5 + text
+
+
+def _frame(image: IndexedImage, colors: Array) -> tuple[Array, bytes]:
+    """The indices to store, and the frame control that places them."""
+    from fractions import Fraction
+
+    indices, left, top, blend = image.indices, 0, 0, REPLACE
+    if image.changed is not None:
+        rows, columns = box = bounds(image.changed)
+        indices, changed, left, top = indices[box], image.changed[box], columns.start, rows.start
+        clear = clear_index(colors)
+        if clear is not None and (colors >= OPAQUE)[indices[changed]].all():
+            indices, blend = np.where(changed, indices, np.uint8(clear)), BLEND_OVER
+    seconds = Fraction(min(image.duration / 1000, MOST_SHORT))
+    seconds = seconds.limit_denominator(MOST_SHORT // (int(seconds) + 1) or 1)
+    place = (*indices.shape[::-1], left, top)
+    return indices, struct.pack(">4I2HxB", *place, *seconds.as_integer_ratio(), blend)
+
+
+def _compressed(indices: Array, depth: int, writing: Writing) -> bytes:
+    packed = _packed(np.ascontiguousarray(indices), depth)
+    lines = _filtered(packed, _best_filter(packed))
+    level = _level(LEVELS[writing.effort], lines.size)
+    compressed = deflate.zlib_compress(lines, level)
+    if writing.effort == "balanced" and len(compressed) * ARTWORK_RATIO < lines.size:
+        levels = [level for most, level in ARTWORK_LEVELS if lines.size <= most]
+        retries = in_threads(functools.partial(deflate.zlib_compress, lines), levels, writing.jobs)
+        compressed = min(compressed, *retries, key=len)
+    return bytes(compressed)
+
+
+def _level(levels: tuple[tuple[float, int], ...], size: int) -> int:
+    return next(level for most, level in levels if size <= most)
+
+
+def _best_filter(packed: Array) -> int:
+    """Differences pay where neighbouring indices are neighbouring shades, as in a grey image."""
+    height, width = packed.shape
+    band = max(TRIAL_BYTES // TRIAL_BANDS // width, 6)
+    starts = (2 * np.arange(TRIAL_BANDS) + 1) * max(height - band, 0) // (2 * TRIAL_BANDS)
+    trial = packed
+    if height > band * TRIAL_BANDS:
+        trial = np.vstack([packed[start : start + band, :TRIAL_BYTES] for start in starts])
+
+    def cost(method: int) -> float:
+        size = len(deflate.zlib_compress(_filtered(trial, method), TRIAL_LEVEL))
+        return size * (FILTER_MARGIN if method == NO_FILTER else 1)
+
+    return min((NO_FILTER, UP, PAETH), key=cost)
+
+
+def _packed(indices: Array, depth: int) -> Array:
+    if depth == 8:
+        return indices
+    packed = np.zeros((len(indices), -(-indices.shape[1] * depth // 8)), np.uint8)
+    _pack(indices, depth, packed)
+    return packed
+
+
+def _filtered(packed: Array, method: int) -> Array:
+    lines = np.empty((len(packed), packed.shape[1] + 1), np.uint8)
+    lines[:, 0], lines[0, 0], lines[:, 1:] = method, NO_FILTER, packed
+    if method == UP:
+        lines[1:, 1:] -= packed[:-1]
+    elif method == PAETH:
+        _subtract_paeth(packed, lines)
+    return lines
+
+
+@kernel
+def _pack(indices: U8x2, depth: int, packed: U8x2) -> None:
+    for y in range(len(indices)):
+        row, out = indices[y], packed[y]
+        done = 0
+        if depth == 4:  # the common depth, in a form that vectorises
+            for x in range(len(row) // 2):
+                out[x] = row[2 * x] << 4 | row[2 * x + 1]
+            done = len(row) // 2 * 2
+        for x in range(done, len(row)):
+            out[x * depth >> 3] |= row[x] << (8 - depth - (x * depth & 7))
+
+
+@kernel
+def _subtract_paeth(packed: U8x2, lines: U8x2) -> None:
+    for y in range(1, len(packed)):
+        row, prior, out = packed[y], packed[y - 1], lines[y, 2:]
+        lines[y, 1] -= prior[0]
+        for x in range(len(out)):
+            out[x] -= paeth(row[x], prior[x + 1], prior[x])

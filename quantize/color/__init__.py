@@ -1,0 +1,1 @@
+"""Pixels, colour spaces, and how different two colours or two pictures look."""

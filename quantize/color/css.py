@@ -1,0 +1,87 @@
+"""Colours as designers write them: CSS notation, names, OKLCH and WCAG contrast."""
+
+import functools
+import re
+from collections.abc import Sequence
+from typing import TypeAlias
+
+import numpy as np
+from PIL import ImageColor
+
+from quantize.color.pixels import OPAQUE, pack
+from quantize.color.spaces import LINEAR, named_space, to_points
+from quantize.errors import UsageError
+from quantize.native.arrays import Array
+
+Rgba: TypeAlias = tuple[int, int, int, int]
+ColorLike: TypeAlias = str | Sequence[int] | Array
+
+HEX_DIGITS = re.compile(r"[0-9a-f]{3,4}|[0-9a-f]{6}|[0-9a-f]{8}", re.IGNORECASE)
+LUMINANCE = np.array([0.2126, 0.7152, 0.0722])
+WCAG_FLARE = 0.05
+GREY_CHROMA = 5e-4
+
+
+def parse_color(color: ColorLike) -> Rgba:
+    """A CSS colour, hex digits without the `#`, or three or four numbers in 0..255."""
+    try:
+        if isinstance(color, str):
+            text = color.strip().lower().replace("transparent", "#0000")
+            values = ImageColor.getrgb(f"#{text}" if HEX_DIGITS.fullmatch(text) else text)
+        else:
+            values = tuple(color)  # type: ignore[assignment]
+        red, green, blue, alpha = (*values, 255)[:4]
+        if len(values) <= 4 and all(value in range(256) for value in values):
+            return int(red), int(green), int(blue), int(alpha)
+    except (ValueError, TypeError):
+        pass
+    raise UsageError(f"{color!r} is not a colour; write #rrggbb, rgb(…) or a CSS name")
+
+
+def split_colors(text: str) -> list[str]:
+    """The items of a list such as `#123, rgb(1, 2, 3) white`."""
+    return re.findall(r"(?:\([^()]*\)|[^\s,;])+", text)
+
+
+def to_hex(rgba: Sequence[int]) -> str:
+    return "#" + bytes(rgba[:3] if rgba[3] == 255 else rgba).hex()
+
+
+def oklab(rgba: Array) -> Array:
+    """(n, 3) Oklab of the colours, whatever their alpha."""
+    space = named_space("oklab")
+    return np.asarray(to_points(pack(rgba) | OPAQUE, space)[:, :3] - space.matrix[3, :3], float)
+
+
+def oklch(rgba: Array) -> Array:
+    """(n, 3): lightness in 0..1, chroma, and hue in degrees, which is 0 for a grey."""
+    lightness, a, b = oklab(rgba).T
+    chroma = np.hypot(a, b)
+    hue = np.where(chroma < GREY_CHROMA, 0, np.degrees(np.arctan2(b, a)) % 360)
+    return np.stack([lightness.clip(0, 1).round(4), chroma.round(4), hue.round(2)], axis=1)
+
+
+def nearest_names(rgba: Array) -> list[str]:
+    names, points = _named_colors()
+    return [
+        names[np.square(points - point).sum(axis=1).argmin()] if alpha else "transparent"
+        for point, alpha in zip(oklab(rgba), rgba[:, 3], strict=True)
+    ]
+
+
+def contrast(first: Array, second: Array) -> Array:
+    """The WCAG contrast ratio, from 1 to 21, between colours of shape (..., 3 or 4)."""
+    a, b = ((LINEAR[rgb[..., :3]] * LUMINANCE).sum(-1) + WCAG_FLARE for rgb in (first, second))
+    return np.asarray(np.maximum(a / b, b / a))
+
+
+def text_colors(rgba: Array) -> list[str]:
+    """Black or white, whichever reads better on each colour."""
+    black_wins = contrast(rgba, np.zeros(3, int)) >= contrast(rgba, np.full(3, 255))
+    return ["#000000" if black else "#ffffff" for black in black_wins]
+
+
+@functools.cache
+def _named_colors() -> tuple[list[str], Array]:
+    names = sorted(ImageColor.colormap)
+    return names, oklab(np.array([parse_color(name) for name in names], np.uint8))

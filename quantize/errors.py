@@ -1,0 +1,49 @@
+"""What can go wrong, each with the command's exit status for it."""
+
+import contextlib
+from collections.abc import Iterator
+
+
+class QuantizeError(Exception):
+    """An input could not be read or an output written. The message is one line."""
+
+    exit_status = 1
+
+
+class UsageError(QuantizeError, ValueError):
+    """An option or argument is wrong, or cannot apply."""
+
+    exit_status = 2
+
+
+class UnreachableError(QuantizeError):
+    """No result meets the quality or size that was asked for."""
+
+    exit_status = 3
+
+
+def missing_extra(purpose: str, extra: str) -> QuantizeError:
+    return QuantizeError(
+        f'{purpose} needs the {extra} extra: run pip install ".[{extra}]" in the quantize checkout'
+    )
+
+
+@contextlib.contextmanager
+def about(name: object) -> Iterator[None]:
+    """Put a file's name before the message of any failure within that names none yet."""
+    try:
+        yield
+    except OSError as error:
+        raise _named(QuantizeError, name, error.strerror or error) from error
+    except MemoryError as error:
+        raise _named(QuantizeError, name, "not enough memory") from error
+    except QuantizeError as error:
+        if hasattr(error, "filename"):
+            raise
+        raise _named(type(error), name, error) from error.__cause__
+
+
+def _named(kind: type[QuantizeError], name: object, cause: object) -> QuantizeError:
+    error = kind(f"{name}: {cause}")
+    vars(error)["filename"] = name
+    return error

@@ -1,0 +1,172 @@
+"""An image's colours, with how much each one matters."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from quantize.color.pixels import OPAQUE, TRANSPARENT, hashed, largest_difference
+from quantize.color.texture import BLOCK_BITS
+from quantize.native import helper, kernel
+from quantize.native.arrays import Array, F32x2, F64x2, I32x1, U8x2, U32x1, U32x2
+
+MOST_PALETTE_COLORS = 256
+SOLID_DIFFERENCE = 12  # levels within which neighbours count as one surface
+ARTWORK_FLAT_SHARE = 0.3
+FIRST_CAPACITY = 1 << 16
+GROWTH = 8
+MOST_MERGED_COLORS = 1 << 17
+LOW_BITS = (0x010101, 0x01030303, 0x03070707, 0x070F0F0F)
+FULL = -1
+NO_MASK = np.empty((0, 0), np.uint8)
+EVEN = np.empty((0, 0), np.float32)
+
+
+class Histogram(NamedTuple):
+    """Areas are in pixels; where the image was sampled they are estimates."""
+
+    colors: Array  # (n,) distinct pixels
+    areas: Array
+    weights: Array  # area × importance
+    flat_areas: Array  # where the four neighbours have this very colour
+    solid_areas: Array  # where they have nearly this colour: no edge, no speck
+
+    @property
+    def is_artwork(self) -> bool:
+        return bool(self.flat_areas.sum() > ARTWORK_FLAT_SHARE * self.areas.sum())
+
+    def select(self, chosen: Array) -> "Histogram":
+        return Histogram(*(column[chosen] for column in self))
+
+
+class _Source(NamedTuple):
+    pixels: U32x2
+    importance: F32x2  # per block, or EVEN
+    mask: U8x2  # per pixel, or NO_MASK
+
+
+def count_colors(
+    pixels: Array,
+    sample: int,
+    seed: int = 0,
+    importance: Array = EVEN,
+    mask: Array = NO_MASK,
+    artwork_whole: bool = False,
+) -> Histogram:
+    """Count about `sample` pixels; but all, if the image may fit a palette as it is.
+
+    With `artwork_whole`, flat artwork is also counted whole, since its smallest marks matter.
+    """
+    source = _Source(pixels, importance, mask)
+    step = max(1, pixels.size // sample)
+    histogram = _count(source, step, seed)
+    if step == 1:
+        return histogram
+    if (artwork_whole and histogram.is_artwork) or len(histogram.colors) <= MOST_PALETTE_COLORS:
+        return _count(source, 1, seed)
+    return _with_alpha_extremes(histogram, pixels)
+
+
+def merged(histograms: Sequence[Histogram]) -> Histogram:
+    """One histogram of bounded size: past the bound, the rarer colours lose their low bits."""
+    if len(histograms) <= 1:
+        return histograms[0] if histograms else Histogram(np.empty(0, np.uint32), *np.empty((4, 0)))
+    whole = _deduplicated(Histogram(*map(np.concatenate, zip(*histograms, strict=True))))
+    for low in map(np.uint32, LOW_BITS):
+        if len(whole.colors) <= MOST_MERGED_COLORS:
+            break
+        rare = whole.areas <= np.sort(whole.areas)[-MOST_MERGED_COLORS // 8]
+        coarse = whole.colors & ~low | (whole.colors >> 4) & low
+        whole = _deduplicated(whole._replace(colors=np.where(rare, coarse, whole.colors)))
+    return whole
+
+
+def _with_alpha_extremes(histogram: Histogram, pixels: Array) -> Histogram:
+    """A sample must not miss the only clear pixel, or the only opaque one."""
+    lowest, highest = histogram.colors.min(), histogram.colors.max()
+    missed = []
+    if lowest != TRANSPARENT and pixels.min() == TRANSPARENT:
+        missed.append(TRANSPARENT)
+    if highest < OPAQUE <= pixels.max():
+        missed.append(pixels.max())
+    if not missed:
+        return histogram
+    ones = np.ones(len(missed))
+    return merged([histogram, Histogram(np.array(missed, np.uint32), ones, ones, ones * 0, ones)])
+
+
+def _deduplicated(histogram: Histogram) -> Histogram:
+    colors, places = np.unique(histogram.colors, return_inverse=True)
+    return Histogram(colors, *(np.bincount(places, column) for column in histogram[1:]))
+
+
+def _count(source: _Source, step: int, seed: int) -> Histogram:
+    most = -(-source.pixels.size // step)
+    capacity = most if step > 1 else min(most, FIRST_CAPACITY)
+    while True:
+        slots = np.zeros(1 << (2 * capacity - 1).bit_length(), np.int32)
+        colors, sums = np.empty(capacity, np.uint32), np.zeros((capacity, 4))
+        found = _tally(source, step, seed % 2**31, slots, colors, sums)
+        if found != FULL:
+            return Histogram(colors[:found], *(sums[:found].T * step))
+        capacity = min(most, capacity * GROWTH)
+
+
+@kernel
+def _tally(source: _Source, step: int, seed: int, slots: I32x1, colors: U32x1, sums: F64x2) -> int:
+    """Read one pixel at random from each run of `step`, so that no pattern can alias."""
+    pixels, found = source.pixels, 0
+    height, width = pixels.shape
+    y = x = position = place = 0
+    for run in range((height * width + step - 1) // step):
+        chosen = start = run * step
+        if step > 1:
+            noise = hashed(start + (seed << 32), 64)
+            noise = hashed(noise ^ (noise >> np.uint64(31)), 24)
+            chosen += np.int64(noise) * min(step, height * width - start) >> 24
+        x, position = x + chosen - position, chosen
+        while x >= width:
+            y, x = y + 1, x - width
+        share = source.mask[y, x] / 255 if source.mask.size else 1.0
+        if not share:
+            continue
+        pixel = pixels[y, x]
+        if not found or pixel != colors[place]:
+            slot = _slot(pixel, slots, colors)
+            if not slots[slot]:
+                if found == len(colors):
+                    return FULL
+                colors[found] = pixel
+                found += 1
+                slots[slot] = found
+            place = slots[slot] - 1
+        difference = _difference_from_neighbours(pixels, y, x)
+        importance = 1.0
+        if source.importance.size:
+            importance = source.importance[y >> BLOCK_BITS, x >> BLOCK_BITS]
+        sums[place, 0] += share
+        sums[place, 1] += share * importance
+        sums[place, 2] += share * (difference == 0)
+        sums[place, 3] += share * (difference <= SOLID_DIFFERENCE)
+    return found
+
+
+@helper
+def _slot(pixel: Any, slots: Any, colors: Any) -> Any:
+    slot = np.int64(hashed(pixel, 32)) * len(slots) >> 32
+    while slots[slot] and colors[slots[slot] - 1] != pixel:
+        slot = (slot + 1) & (len(slots) - 1)
+    return slot
+
+
+@helper
+def _difference_from_neighbours(pixels: Any, y: int, x: int) -> Any:
+    height, width = pixels.shape
+    pixel, left, right = pixels[y, x], pixels[y, max(x - 1, 0)], pixels[y, min(x + 1, width - 1)]
+    above, below = pixels[max(y - 1, 0), x], pixels[min(y + 1, height - 1), x]
+    if (pixel ^ left) | (pixel ^ right) | (pixel ^ above) | (pixel ^ below) == 0:
+        return 0
+    return max(
+        max(largest_difference(pixel, left), largest_difference(pixel, right)),
+        max(largest_difference(pixel, above), largest_difference(pixel, below)),
+    )

@@ -1,0 +1,68 @@
+"""Colours that least squares would blur or drop, but that people notice."""
+
+import numpy as np
+
+from quantize.cluster.points import Clustering
+from quantize.color.pixels import TRANSPARENT, unpack
+from quantize.fit.cells import Cells
+from quantize.fit.histogram import Histogram
+from quantize.native.arrays import Array
+
+MOST_FLAT_COLORS = 512
+LEAST_FLAT_AREA = 16
+LEAST_FLAT_SHARE = 2e-4  # of the image
+FLAT_WITHIN_COLOR = 0.3  # of a colour's pixels, the share that must be flat
+BAND_LEVELS = 2  # the bands of a gradient differ by no more than this,
+BAND_AREA_RATIO = 4  # and are of like size
+
+LARGE_FLAT_SHARE = 0.015
+PINNED_SHARE_OF_PALETTE = 0.75
+
+ACCENT_DISTANCE = 0.09  # from the nearest centre
+ACCENT_ERRORS = 3.0  # and at least this many typical errors
+LEAST_ACCENT_AREA = 4
+ACCENTS_SHARE_OF_PALETTE = 1 / 3
+
+
+def flat_colors(histogram: Histogram) -> Histogram:
+    """The colours of plain areas, largest first. The steps of a gradient are not among them."""
+    least = max(LEAST_FLAT_AREA, LEAST_FLAT_SHARE * histogram.areas.sum())
+    found = histogram.select(np.flatnonzero(histogram.flat_areas >= least / BAND_AREA_RATIO))
+    found = found.select(np.argsort(-found.flat_areas, kind="stable")[:MOST_FLAT_COLORS])
+    found = found.select(found.colors != TRANSPARENT)
+    is_plain = found.flat_areas >= np.maximum(least, FLAT_WITHIN_COLOR * found.areas)
+    plain = found.select(is_plain)
+    is_step = np.ones((len(plain.colors), len(found.colors)), bool)
+    for ours, theirs in zip(unpack(plain.colors).T, unpack(found.colors).T, strict=True):
+        is_step &= np.abs(ours[:, None].astype(np.int16) - theirs) <= BAND_LEVELS
+    is_step &= plain.colors[:, None] != found.colors
+    is_step &= found.areas * BAND_AREA_RATIO >= plain.areas[:, None]
+    # Two panels may be near twins; a gradient has a third step.
+    steps = is_step.sum(axis=1)
+    ends_gradient = (is_step[:, is_plain] & (steps > 1)).any(axis=1)
+    return plain.select((steps < 2) & ~ends_gradient)
+
+
+def large_flat_colors(flats: Histogram, histogram: Histogram, room: int) -> Array:
+    visible = histogram.areas[histogram.colors != TRANSPARENT].sum()
+    large = flats.colors[flats.flat_areas >= LARGE_FLAT_SHARE * visible]
+    return large[: int(room * PINNED_SHARE_OF_PALETTE)]
+
+
+def accents(histogram: Histogram, cells: Cells, state: Clustering, room: int) -> Array:
+    """Colours of small solid areas that lie far from every centre, the most missed first."""
+    typical = state.inertia / state.masses.sum()
+    least = max(ACCENT_DISTANCE**2, ACCENT_ERRORS**2 * typical)
+    solid = np.bincount(cells.labels, histogram.solid_areas, len(cells.weights))
+    far = np.flatnonzero((state.distances > least) & (solid > 0))
+    distances, found = state.distances[far], []
+    while len(far) and len(found) < int(room * ACCENTS_SHARE_OF_PALETTE):
+        cell = far[np.argmax(distances * np.sqrt(solid[far]))]
+        to_accent = np.square(cells.means[far] - cells.means[cell]).sum(axis=1)
+        served = to_accent <= least
+        if solid[far[served]].sum() >= LEAST_ACCENT_AREA:
+            found.append(
+                histogram.colors[np.argmax(histogram.solid_areas * (cells.labels == cell))]
+            )
+        far, distances = far[~served], np.minimum(distances, to_accent)[~served]
+    return np.array(found, np.uint32)

@@ -1,0 +1,52 @@
+"""This processor, as LLVM sees it, and the loading of object code for it."""
+
+import functools
+import os
+from typing import Any
+
+ENTRY_POINT = "entry"
+
+_engines: list[Any] = []  # code lives only as long as its engine
+
+
+@functools.cache
+def _llvm() -> Any:
+    import llvmlite.binding as llvm
+
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    return llvm
+
+
+@functools.cache
+def _processor() -> tuple[str, str]:
+    if name := os.environ.get("NUMBA_CPU_NAME"):
+        return name, os.environ.get("NUMBA_CPU_FEATURES", "")
+    return _llvm().get_host_cpu_name(), _llvm().get_host_cpu_features().flatten()
+
+
+def description() -> str:
+    """Everything outside our source that decides what code a kernel becomes."""
+    import llvmlite
+
+    settings = sorted(item for item in os.environ.items() if item[0].startswith("NUMBA_"))
+    return repr((llvmlite.__version__, _llvm().get_process_triple(), _processor(), settings))
+
+
+def target() -> Any:
+    name, features = _processor()
+    return (
+        _llvm()
+        .Target.from_triple(_llvm().get_process_triple())
+        .create_target_machine(cpu=name, features=features, opt=3, jit=True)
+    )
+
+
+def load(code: bytes) -> int:
+    """The address of the entry point in `code`, or 0 if it has none."""
+    llvm = _llvm()
+    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), target())
+    engine.add_object_file(llvm.ObjectFileRef.from_data(code))
+    engine.finalize_object()
+    _engines.append(engine)
+    return int(engine.get_function_address(ENTRY_POINT))

@@ -1,0 +1,66 @@
+"""How a kernel's annotated parameters become machine arguments.
+
+A parameter is an `int`, a `float`, an array from `arrays`, or a NamedTuple of those. An array is
+passed as its address and then its shape.
+"""
+
+import ctypes
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from quantize.native.arrays import Layout
+
+SCALARS = {int: ctypes.c_int64, float: ctypes.c_double}
+
+
+class Parameter(NamedTuple):
+    name: str
+    kind: Any  # int, float, a Layout or a NamedTuple class
+    fields: tuple["Parameter", ...]
+
+
+def parameters_of(owner: Callable[..., Any]) -> tuple[Parameter, ...]:
+    """The parameters of a kernel, or the fields of a NamedTuple."""
+    found = []
+    for name, annotation in owner.__annotations__.items():
+        if name == "return":
+            continue
+        if annotation in SCALARS:
+            found.append(Parameter(name, annotation, ()))
+        elif hasattr(annotation, "__metadata__"):
+            found.append(Parameter(name, annotation.__metadata__[0], ()))
+        else:
+            found.append(Parameter(name, annotation, parameters_of(annotation)))
+    return tuple(found)
+
+
+def machine_types(parameters: Iterable[Parameter]) -> list[Any]:
+    types: list[Any] = []
+    for _, kind, fields in parameters:
+        if isinstance(kind, Layout):
+            types += [ctypes.c_void_p, *[ctypes.c_int64] * kind.rank]
+        else:
+            types += machine_types(fields) if fields else [SCALARS[kind]]
+    return types
+
+
+def machine_arguments(parameters: Iterable[Parameter], values: Iterable[Any]) -> list[Any]:
+    """Flatten `values`, checking each array, since the kernel will trust a raw pointer."""
+    words: list[Any] = []
+    for (name, kind, fields), value in zip(parameters, values, strict=True):
+        if fields:
+            words += machine_arguments(fields, value)
+        elif not isinstance(kind, Layout):
+            words.append(kind(value))
+        elif (
+            isinstance(value, np.ndarray)
+            and (value.dtype, value.ndim) == kind
+            and value.flags.c_contiguous
+        ):
+            words += (value.ctypes.data, *value.shape)
+        else:
+            dtype = kind.dtype.__name__
+            raise TypeError(f"{name} must be a contiguous {dtype} array of rank {kind.rank}")
+    return words

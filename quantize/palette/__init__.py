@@ -1,0 +1,1 @@
+"""The `Palette` type, its file formats and its swatch sheets."""

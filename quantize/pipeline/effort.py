@@ -1,0 +1,43 @@
+"""What each `--effort` spends. The writers' compression levels go by the same names."""
+
+from typing import NamedTuple
+
+
+class Effort(NamedTuple):
+    sample: int  # pixels counted, at the least
+    points: int  # clustered, at the most
+    max_iter: int
+    breaths: int
+    tuning_rounds: int
+    thumbnail: int  # pixels on which the dither is tried
+    artwork_attempts: int = 1  # palettes made and scored, for flat artwork at few colours
+    photo_attempts: int = 1
+
+
+EFFORTS = {
+    "fast": Effort(16_384, 2048, max_iter=4, breaths=0, tuning_rounds=1, thumbnail=16_000),
+    "balanced": Effort(
+        32_768, 3072, max_iter=5, breaths=1, tuning_rounds=2, thumbnail=20_000, artwork_attempts=4
+    ),
+    "best": Effort(
+        131_072,
+        8192,
+        max_iter=12,
+        breaths=4,
+        tuning_rounds=6,
+        thumbnail=100_000,
+        artwork_attempts=8,
+        photo_attempts=3,
+    ),
+}
+
+# Textbook k-means is judged by squared error alone, which takes more points and iterations.
+UNIFORM_EFFORTS = {
+    "fast": Effort(32_768, 2048, max_iter=10, breaths=0, tuning_rounds=0, thumbnail=0),
+    "balanced": Effort(65_536, 2048, max_iter=20, breaths=3, tuning_rounds=0, thumbnail=0),
+    "best": Effort(1 << 20, 16_384, max_iter=40, breaths=12, tuning_rounds=0, thumbnail=0),
+}
+UNIFORM_POINTS_PER_COLOR = 1 / 24  # multiplies `points`, so that every cluster has enough
+
+SWATCH_EFFORT = Effort(131_072, 2048, max_iter=30, breaths=2, tuning_rounds=0, thumbnail=0)
+SWATCH_RESTARTS = {"fast": 1, "balanced": 4, "best": 16}

@@ -1,0 +1,209 @@
+"""The way of a picture: prepare → survey → choose a palette → paint."""
+
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from quantize.cluster.elbow import error_curve, knee
+from quantize.cluster.points import assign
+from quantize.cluster.settings import Settings
+from quantize.codecs.outputs import OUTPUT_FORMATS
+from quantize.codecs.pictures import Picture
+from quantize.color.pixels import OPAQUE, TRANSPARENT, flattened, pack, with_binary_alpha
+from quantize.color.spaces import named_space, to_points
+from quantize.color.texture import Texture, even_texture, measure_texture
+from quantize.errors import QuantizeError, UsageError
+from quantize.fit import fitting, protect
+from quantize.fit.emphasis import emphases_for, importance
+from quantize.fit.fitting import Fit, Recipe
+from quantize.fit.histogram import EVEN, NO_MASK, Histogram, count_colors
+from quantize.fit.subset import best_entries
+from quantize.fit.survey import Survey, thumbnail
+from quantize.native.arrays import Array
+from quantize.pipeline.effort import EFFORTS, UNIFORM_EFFORTS, UNIFORM_POINTS_PER_COLOR, Effort
+from quantize.pipeline.options import MOST_COLORS, Options
+from quantize.remap.dither import Dither, Target, count_indices, remap
+
+WHITE = (255, 255, 255)
+LEAST_SAMPLED_SHARE = 1 / 96  # so that a small accent in a large photo is still seen
+MASK_ASPECT_TOLERANCE = 0.02
+RELAXATION = 1.6
+SEEDING_POINTS = 8
+ELBOW_POINTS = 2048
+ELBOW_RANGE = 64
+ELBOW_SETTINGS = Settings(max_iter=10, relaxation=RELAXATION)
+
+
+class Scene(NamedTuple):
+    picture: Picture
+    texture: Texture
+
+
+def prepare(picture: Picture, options: Options) -> Scene:
+    picture = limit_alpha(picture, options)
+    if options.perceptual or options.dither == "auto":
+        return Scene(picture, measure_texture(picture.pixels, options.jobs))
+    return Scene(picture, even_texture(picture.pixels.shape))
+
+
+def limit_alpha(picture: Picture, options: Options) -> Picture:
+    """Leave only the transparency that the output can hold."""
+    pixels = picture.pixels
+    alpha = OUTPUT_FORMATS[options.format or "png"].alpha
+    if alpha == "full" and options.palette and not (options.palette.rgba[:, 3] % 255).any():
+        alpha = "binary"
+    if (options.background or alpha != "full") and pixels.min() < OPAQUE:
+        if options.background or alpha == "none":
+            pixels = flattened(pixels, options.background or WHITE)
+        else:
+            pixels = with_binary_alpha(pixels)
+    return picture._replace(pixels=pixels)
+
+
+def survey(scene: Scene, options: Options) -> Survey:
+    pixels, effort = scene.picture.pixels, effort_of(options)
+    mask = mask_for(pixels, options)
+    if mask.size:  # masked out or not, what is clear needs its entry
+        mask = np.where(pixels == TRANSPARENT, np.uint8(255), mask)
+    histogram = count_colors(
+        pixels,
+        sample_size(pixels, options, effort),
+        options.seed,
+        importance(scene.texture) if options.perceptual else EVEN,
+        mask,
+        artwork_whole=options.sample is None,
+    )
+    tunes = options.perceptual and options.dither != "none" and not options.palette
+    return Survey(
+        histogram, (thumbnail(pixels, scene.texture, mask, effort.thumbnail),) if tunes else ()
+    )
+
+
+def choose_palette(survey: Survey, k: int, options: Options, attempt: int = 0) -> Fit:
+    if options.palette:
+        return Fit(_given_palette(survey.histogram, options.palette.pixels, k, options))
+    emphases = emphases_for(survey.histogram)
+    options = options._replace(seed=options.seed + attempt)
+    recipe = recipe_for(options, effort_of(options), k)
+    fit = fitting.fit_palette(survey, k, recipe, emphases[attempt % len(emphases)])
+    return fit._replace(target=fit.target._replace(colors=_in_storing_order(fit.target.colors)))
+
+
+def paint(scene: Scene, target: Target, options: Options, thrift: float = 0.0) -> Array:
+    dither = dither_of(options)._replace(thrift=thrift)
+    return remap(scene.picture.pixels, scene.texture, target, dither, options.jobs)
+
+
+def paint_with_every_entry(
+    scene: Scene, target: Target, histogram: Histogram, options: Options, thrift: float
+) -> tuple[Array, Array]:
+    """Indices and colours. An entry that goes unused gives way to a colour of the image itself."""
+    while True:
+        indices, colors = paint(scene, target, options, thrift), target.colors
+        if options.palette or not target.error:
+            return indices, colors
+        wanted = (count_indices(indices, len(colors)) > 0) | fitting.among(colors, kept(options))
+        if wanted.all():
+            return indices, colors
+        space = named_space(options.space)
+        colors = _in_storing_order(fitting.topped_up(colors[wanted], len(colors), histogram, space))
+        if np.array_equal(colors, target.colors):  # a merged histogram's colours may be no pixel's
+            return indices, colors
+        target = target._replace(colors=colors)
+
+
+def palette_size(histogram: Histogram, options: Options, most: int = ELBOW_RANGE) -> int:
+    if options.k != "auto":
+        return options.k
+    return min(max(knee(elbow_curve(histogram, options, most)), len(options.keep)), MOST_COLORS)
+
+
+def elbow_curve(histogram: Histogram, options: Options, most: int = ELBOW_RANGE) -> Array:
+    """The mean squared error for k = 1 … `most`, with every pixel counting once."""
+    space = fitting.fit_space(dither_of(options))
+    cloud = fitting.make_cloud(histogram._replace(weights=histogram.areas), space, ELBOW_POINTS)
+    curve = error_curve(cloud.points, most, ELBOW_SETTINGS._replace(seed=options.seed))
+    return np.asarray(curve / histogram.areas.sum())
+
+
+def effort_of(options: Options) -> Effort:
+    return (EFFORTS if options.perceptual else UNIFORM_EFFORTS)[options.effort]
+
+
+def dither_of(options: Options) -> Dither:
+    return Dither(options.dither, options.dither_strength, options.space, options.perceptual)
+
+
+def kept(options: Options) -> Array:
+    colors = pack(np.array(options.keep, np.uint8).reshape(-1, 4))
+    _check_alpha(colors, options)
+    return colors
+
+
+def recipe_for(options: Options, effort: Effort, k: int) -> Recipe:
+    usual = Settings()
+    clustering = Settings(
+        algorithm=options.algorithm,
+        init=options.init,
+        restarts=options.restarts or 1,
+        max_iter=options.max_iter
+        or effort.max_iter * (8 if options.algorithm == "minibatch" else 1),
+        tol=usual.tol / k if options.tol is None else options.tol,
+        seed=options.seed,
+        relaxation=RELAXATION,
+        breaths=effort.breaths if options.max_iter is None else 0,
+        seeding_points=SEEDING_POINTS,
+        jobs=options.jobs,
+    )
+    points = effort.points
+    if not options.perceptual:
+        points = int(points * max(1, k * UNIFORM_POINTS_PER_COLOR))
+    return Recipe(clustering, dither_of(options), points, effort.tuning_rounds, kept(options))
+
+
+def sample_size(pixels: Array, options: Options, effort: Effort) -> int:
+    if options.sample == "all":
+        return pixels.size
+    return options.sample or max(effort.sample, int(pixels.size * LEAST_SAMPLED_SHARE))
+
+
+def mask_for(pixels: Array, options: Options) -> Array:
+    mask = options.mask
+    if mask is None or mask.shape == pixels.shape:
+        return NO_MASK if mask is None else mask
+    (height, width), (mask_height, mask_width) = pixels.shape, mask.shape
+    if abs(mask_height * width / mask_width - height) > 1 + MASK_ASPECT_TOLERANCE * height:
+        raise QuantizeError(f"the mask is {mask_width}×{mask_height}, unlike this {width}×{height}")
+    mask = np.asarray(Image.fromarray(mask).resize((width, height), Image.Resampling.BOX))
+    if not mask.any():
+        raise QuantizeError("at this size the mask is all black")
+    return mask
+
+
+def _given_palette(histogram: Histogram, colors: Array, k: int, options: Options) -> Target:
+    _check_alpha(colors, options)
+    needs_clear = bool((histogram.colors == TRANSPARENT).any() and (colors >> 24).all()) and k > 1
+    room = min(k, MOST_COLORS - needs_clear) if len(colors) <= k else k - needs_clear
+    space = fitting.fit_space(dither_of(options))
+    visible = histogram.select((histogram.colors != TRANSPARENT) | (len(histogram.colors) == 1))
+    cloud = fitting.make_cloud(visible, space, ELBOW_POINTS, colors)
+    if len(colors) > room:
+        colors = colors[best_entries(cloud, colors, room)]
+    error = fitting.typical_error(assign(cloud.points, cloud.centers_of(colors)))
+    if needs_clear:  # last, so that the given entries keep their indices
+        colors = np.append(colors, np.uint32(TRANSPARENT))
+    return Target(colors, error, protect.flat_colors(histogram).colors)
+
+
+def _check_alpha(colors: Array, options: Options) -> None:
+    format, alphas = options.format or "png", colors >> 24
+    holds = {"full": alphas >= 0, "binary": alphas % 255 == 0, "none": alphas == 255}
+    if not holds[OUTPUT_FORMATS[format].alpha].all():
+        raise UsageError(f"{format.upper()} cannot hold the transparency of the given colours")
+
+
+def _in_storing_order(colors: Array) -> Array:
+    """Translucent first, which shortens a PNG; then by lightness, which lets its filters work."""
+    lightness = to_points(colors, named_space("oklab"))[:, 0]
+    return colors[np.lexsort([colors, lightness, colors >> 24])]

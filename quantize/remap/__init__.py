@@ -1,0 +1,1 @@
+"""Pixels and a palette to indices: the nearest colour, and dithering."""

@@ -1,0 +1,89 @@
+"""A palette laid out for the questions that remapping asks of it."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from quantize.color.pixels import OPAQUE, hashed
+from quantize.color.spaces import Space, to_points
+from quantize.native import helper, kernel
+from quantize.native.arrays import Array, F32x2, I32x1, I64x1, U32x1
+from quantize.native.vector import Vec4, load
+
+SETTLED_BITS = 13
+NOT_SETTLED = -1
+BARRED = 1e3  # further than any two colours are apart
+
+
+class Lookup(NamedTuple):
+    rows: F32x2  # (k, 4) points
+    columns: F32x2  # (4, k) the same, for searches that vectorise over entries
+    bars: F32x2  # (2, k) added to distances; row 1 keeps opaque pixels off translucent entries
+    settled: I64x1  # a hash table of colour << 8 | index, for colours that are never dithered
+
+
+def build_lookup(colors: Array, space: Space, flat_colors: Array | None = None) -> Lookup:
+    """The palette's own `colors` are settled, and so are `flat_colors`, on their nearest entry."""
+    rows = to_points(colors, space)
+    bars = np.zeros((2, len(colors)), np.float32)
+    if (colors >= OPAQUE).any():
+        bars[1, colors < OPAQUE] = BARRED
+    settled = np.full(1 << SETTLED_BITS, NOT_SETTLED, np.int64)
+    lookup = Lookup(rows, np.ascontiguousarray(rows.T), bars, settled)
+    flat_colors = colors[:0] if flat_colors is None else flat_colors
+    settling = np.concatenate([colors, flat_colors])
+    _settle(lookup, settling, to_points(settling, space), np.empty(len(colors), np.int32))
+    return lookup
+
+
+@kernel
+def _settle(lookup: Lookup, colors: U32x1, points: F32x2, scratch: I32x1) -> None:
+    for i in range(len(colors)):
+        slot = _slot(lookup, colors[i])
+        if lookup.settled[slot] == NOT_SETTLED:  # of equal entries, the first wins
+            index = i
+            if i >= len(lookup.rows):
+                index = nearest(lookup, load(points, i), colors[i] >= OPAQUE, scratch)
+            lookup.settled[slot] = np.int64(colors[i]) << 8 | index
+
+
+@helper
+def _slot(lookup: Lookup, pixel: Any) -> Any:
+    slot = hashed(pixel, SETTLED_BITS)
+    while lookup.settled[slot] != NOT_SETTLED and lookup.settled[slot] >> 8 != pixel:
+        slot = (slot + np.uint64(1)) & np.uint64((1 << SETTLED_BITS) - 1)
+    return slot
+
+
+@helper
+def settled_index(lookup: Lookup, pixel: Any) -> Any:
+    """The index that this exact colour always gets, or NOT_SETTLED."""
+    entry = lookup.settled[_slot(lookup, pixel)]
+    return NOT_SETTLED if entry == NOT_SETTLED else entry & 0xFF
+
+
+@helper
+def nearest(lookup: Lookup, point: Vec4, opaque: Any, scratch: Any) -> Any:
+    xs, ys, zs, ws = lookup.columns[0], lookup.columns[1], lookup.columns[2], lookup.columns[3]
+    bars = lookup.bars[np.uint8(opaque)]
+    for j in range(len(scratch)):
+        color = (xs[j] - point[0]) ** 2 + (ys[j] - point[1]) ** 2 + (zs[j] - point[2]) ** 2
+        scratch[j] = sortable(color + (ws[j] - point[3]) ** 2 + bars[j])
+    return index_of_least(scratch)
+
+
+@helper
+def sortable(distance: Any) -> Any:
+    """The bits of a distance order as it does, and a minimum of integers vectorises."""
+    return np.float32(distance).view(np.int32)
+
+
+@helper
+def index_of_least(values: Any) -> Any:
+    least = values[0]
+    for j in range(len(values)):
+        least = min(least, values[j])
+    index = np.int32(len(values) - 1)
+    for j in range(len(values)):
+        index = min(index, np.int32(j if values[j] == least else len(values)))
+    return np.int64(index)

@@ -1,0 +1,36 @@
+"""Pictures small enough to embed in a page. They carry none of the source's metadata."""
+
+import base64
+import io
+from typing import NamedTuple
+
+from quantize.codecs.normalize import shrunk_to_fit, to_pil
+from quantize.codecs.pictures import IndexedImage, Picture
+from quantize.native.arrays import Array
+
+BOX = (1400, 1400)
+
+
+class Comparison(NamedTuple):
+    before: str  # data URIs
+    after: str
+    size: tuple[int, int]  # of the real picture
+    shown_width: int
+
+
+def compare(original: Picture, result: IndexedImage) -> Comparison:
+    height, width = result.indices.shape
+    before, after = (
+        shrunk_to_fit(p, BOX) for p in (original.pixels, result.colors[result.indices])
+    )
+    profile = original.metadata.profile
+    return Comparison(
+        data_uri(before, profile), data_uri(after, profile), (width, height), after.shape[1]
+    )
+
+
+def data_uri(pixels: Array, profile: bytes | None = None) -> str:
+    """Lossless, since the page is there to show small differences."""
+    content = io.BytesIO()
+    to_pil(pixels).save(content, "WEBP", lossless=True, method=0, quality=0, icc_profile=profile)
+    return "data:image/webp;base64," + base64.b64encode(content.getvalue()).decode()
