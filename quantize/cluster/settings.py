@@ -16,4 +16,5 @@ class Settings(NamedTuple):
     relaxation: float = 1.0  # how far past its cluster's mean a centre steps
     breaths: int = 0  # attempts to leave a local optimum
     seeding_points: int | None = None  # per centre; the seeding sees a sample of that size
+    seeding_trials: int | None = None  # candidates for each centre; None is 2 + ln k
     jobs: int = 1

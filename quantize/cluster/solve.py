@@ -47,4 +47,5 @@ def _seed(points: Points, k: int, settings: Settings, pinned: Array, random: Ran
         return scalable_centers(points, pinned, count, random)
     if settings.seeding_points:
         points = points.sample(max(LEAST_SEEDING_POINTS, settings.seeding_points * k), random)
-    return plus_plus(points, pinned, count, random, squared=settings.algorithm != "medoids")
+    squared = settings.algorithm != "medoids"
+    return plus_plus(points, pinned, count, random, settings.seeding_trials, squared)

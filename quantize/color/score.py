@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from quantize.color.pixels import OPAQUE, blend
+from quantize.color.pixels import OPAQUE, blend, channel
 from quantize.color.spaces import LINEAR, cube_root
 from quantize.native import helper, in_threads, kernel, spans
-from quantize.native.arrays import Array, F32x1, F32x2, F32x3, F64x1, U32x2
-from quantize.native.vector import vec4
+from quantize.native.arrays import Array, F32x1, F32x2, F32x3, U32x2
+from quantize.native.vector import WIDE, load_wide, store
 
 TILE_SIDE = 768
 MOST_TILES = 12
@@ -25,8 +25,13 @@ GAUSSIAN = tuple(  # sigma 1.5
     for tap in (*half, 0.26602, *half[::-1])
 )
 STABILISER = np.float32(0.0009)
-OPSIN_BIAS = 0.0037930733
-ONE, ZERO = np.float32(1), np.float32(0)
+OPSIN = tuple(
+    tuple(map(np.float32, cone))
+    for cone in [(0.3, 0.622, 0.078), (0.23, 0.692, 0.078), (0.24342269, 0.20476744, 0.55180987)]
+)
+OPSIN_BIAS = np.float32(0.0037930733)
+RED_GREEN_GAIN = np.float32(7)
+ONE, HALF, ZERO = np.float32(1), np.float32(0.5), np.float32(0)
 MOMENTS = 4
 
 # (plane of XYB, scale): weights for the mean of lost structure, added edges and lost edges, and
@@ -69,16 +74,15 @@ def _score_on(background: int, original: Array, result: Array, jobs: int) -> flo
 
 def _tile_sums(original: Array, result: Array, background: int) -> Array:
     """For each row of WEIGHTS, the six sums and the number of pixels in them."""
-    sums = {place: np.zeros(7) for place in WEIGHTS}
-    pyramids = zip(_pyramid(original, background), _pyramid(result, background), strict=True)
-    for scale, (before, after) in enumerate(pyramids):
-        width = before.shape[2]
-        for plane in range(3):
-            if (plane, scale) in sums:
-                columns = np.empty((MOMENTS, width + 2 * RADIUS), np.float32)
-                blurred = np.empty((MOMENTS, width), np.float32)
-                _compare(before[plane], after[plane], columns, blurred, sums[plane, scale])
-    return np.array(list(sums.values()))
+    before, after = _pyramid(original, background), _pyramid(result, background)
+    rows = []
+    for plane, scale in WEIGHTS:
+        height, width = before[scale][plane].shape
+        columns = np.empty((MOMENTS, width + 2 * RADIUS), np.float32)
+        blurred, sums = np.empty((MOMENTS, width), np.float32), np.zeros((6, width), np.float32)
+        _compare(before[scale][plane], after[scale][plane], columns, blurred, sums)
+        rows.append([*sums.sum(axis=1, dtype=float), height * width])
+    return np.array(rows)
 
 
 def _pyramid(pixels: Array, background: int) -> list[Array]:
@@ -88,7 +92,9 @@ def _pyramid(pixels: Array, background: int) -> list[Array]:
     for _ in range(SCALES):
         _, height, width = light.shape
         half = np.empty((3, (height + 1) // 2, (width + 1) // 2), np.float32)
-        _halve_then_convert(light, half)
+        _halve(light, half)
+        cones = np.ones((3, -(-width // (4 * WIDE)) * 4 * WIDE), np.float32)
+        _to_xyb(light, cones, cones.reshape(-1, 4))
         levels.append(light)
         light = half
     return levels
@@ -98,32 +104,43 @@ def _pyramid(pixels: Array, background: int) -> list[Array]:
 def _to_light(pixels: U32x2, background: int, linear: F32x1, light: F32x3) -> None:
     for y in range(pixels.shape[0]):
         for x in range(pixels.shape[1]):
+            pixel = pixels[y, x]
             for plane in range(3):
-                light[plane, y, x] = linear[blend(pixels[y, x], plane, background)]
+                level = (
+                    channel(pixel, plane) if pixel >= OPAQUE else blend(pixel, plane, background)
+                )
+                light[plane, y, x] = linear[np.uint8(level)]
 
 
 @kernel
-def _halve_then_convert(light: F32x3, half: F32x3) -> None:
-    """Shrink linear `light` into `half`, then turn `light` itself into XYB."""
+def _halve(light: F32x3, half: F32x3) -> None:
     _, height, width = light.shape
     for plane in range(3):
         for y in range(half.shape[1]):
             upper, lower = light[plane, 2 * y], light[plane, min(2 * y + 1, height - 1)]
-            for x in range(half.shape[2]):
-                right = min(2 * x + 1, width - 1)
-                half[plane, y, x] = (upper[2 * x] + upper[right] + lower[2 * x] + lower[right]) / 4
-    for y in range(height):
-        for x in range(width):
-            cones = cube_root(
-                vec4(0.3, 0.23, 0.24342269, 1) * light[0, y, x]
-                + vec4(0.622, 0.692, 0.20476744, 1) * light[1, y, x]
-                + vec4(0.078, 0.078, 0.55180987, 1) * light[2, y, x]
-                + OPSIN_BIAS
-            )
-            luma = (cones[0] + cones[1]) * np.float32(0.5)
-            light[0, y, x] = (cones[0] - cones[1]) * np.float32(7)
-            light[1, y, x] = luma
-            light[2, y, x] = cones[2] - luma
+            out = half[plane, y]
+            out[-1] = (upper[-1] + lower[-1]) * HALF
+            for x in range(width // 2):
+                total = upper[2 * x] + upper[2 * x + 1] + lower[2 * x] + lower[2 * x + 1]
+                out[x] = total * HALF * HALF
+
+
+@kernel
+def _to_xyb(light: F32x3, cones: F32x2, cones_in_fours: F32x2) -> None:
+    """In place, from linear light. The other two are views of one row of scratch."""
+    for y in range(light.shape[1]):
+        first, second, third = light[0, y], light[1, y], light[2, y]
+        for cone in range(3):
+            (red, green, blue), out = OPSIN[cone], cones[cone]
+            for x in range(len(first)):
+                out[x] = first[x] * red + second[x] * green + third[x] * blue + OPSIN_BIAS
+        for row in range(0, len(cones_in_fours), WIDE):
+            store(cones_in_fours, row, cube_root(load_wide(cones_in_fours, row)))
+        for x in range(len(first)):
+            second[x] = (cones[0, x] + cones[1, x]) * HALF
+            first[x] = (cones[0, x] - cones[1, x]) * RED_GREEN_GAIN
+        for x in range(len(first)):
+            third[x] = cones[2, x] - second[x]
 
 
 @helper
@@ -154,21 +171,27 @@ def _blur_moments(before: Any, after: Any, y: int, columns: Any, blurred: Any) -
 
 
 @kernel
-def _compare(before: F32x2, after: F32x2, columns: F32x2, blurred: F32x2, sums: F64x1) -> None:
+def _compare(before: F32x2, after: F32x2, columns: F32x2, blurred: F32x2, sums: F32x2) -> None:
+    """Add each fault, and its fourth power, to its column of `sums`."""
     height, width = before.shape
+    old, new, squares, differences = blurred[0], blurred[1], blurred[2], blurred[3]
+    structure, edges = columns[0], columns[1]
     for y in range(height):
         _blur_moments(before, after, y, columns, blurred)
-        plain = fourth = vec4(0, 0, 0, 0)
         for x in range(width):
-            old, new = blurred[0, x], blurred[1, x]
-            shift = (old - new) * (old - new)
-            spread = blurred[2, x] - old * old - new * new + STABILISER
-            structure = ONE - (ONE - shift) * (ONE - (blurred[3, x] - shift) / spread)
-            edge = (ONE + abs(after[y, x] - new)) / (ONE + abs(before[y, x] - old)) - ONE
-            faults = vec4(max(structure, ZERO), max(edge, ZERO), max(-edge, ZERO), 0)
-            plain += faults
-            fourth += (faults * faults) * (faults * faults)
-        for fault in range(3):
-            sums[fault] += plain[fault]
-            sums[3 + fault] += fourth[fault]
-    sums[6] += height * width
+            shift = (old[x] - new[x]) * (old[x] - new[x])
+            spread = squares[x] - old[x] * old[x] - new[x] * new[x] + STABILISER
+            structure[x] = ONE - (ONE - shift) * (ONE - (differences[x] - shift) / spread)
+        for x in range(width):
+            edges[x] = (ONE + abs(after[y, x] - new[x])) / (ONE + abs(before[y, x] - old[x])) - ONE
+        _add_faults(structure, ONE, sums[0], sums[3])
+        _add_faults(edges, ONE, sums[1], sums[4])
+        _add_faults(edges, -ONE, sums[2], sums[5])
+
+
+@helper
+def _add_faults(values: Any, sign: Any, plain: Any, fourth: Any) -> None:
+    for x in range(len(plain)):
+        fault = max(sign * values[x], ZERO)
+        plain[x] += fault
+        fourth[x] += (fault * fault) * (fault * fault)

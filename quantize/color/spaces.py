@@ -14,7 +14,7 @@ import numpy as np
 from quantize.color.pixels import channel, pack, without_hidden_color
 from quantize.native import helper, kernel
 from quantize.native.arrays import Array, F32x2, U32x1
-from quantize.native.vector import Vec4, load, maximum, minimum, rough_cube_root, store
+from quantize.native.vector import Vector, load, maximum, minimum, rough_cube_root, spread, store
 
 LEVELS = 256
 TABLE_DECIMALS = 9  # rounding hides the last-digit differences between maths libraries
@@ -116,7 +116,7 @@ def viewed_oklab(red_green: float, blue_yellow: float, alpha: float = 1.0) -> Sp
 
 
 @helper
-def cube_root(value: Vec4) -> Vec4:
+def cube_root(value: Vector) -> Vector:
     root = rough_cube_root(value)
     for _ in range(2):  # Newton's method
         root = (root + root + value / (root * root)) * (1 / 3)
@@ -124,21 +124,32 @@ def cube_root(value: Vec4) -> Vec4:
 
 
 @helper
-def to_point(pixel: Any, space: Space) -> Vec4:
-    response = (
-        load(space.table, channel(pixel, 0))
-        + load(space.table, channel(pixel, 1) + LEVELS)
-        + load(space.table, channel(pixel, 2) + 2 * LEVELS)
-    )
+def to_response(pixel: Any, space: Space) -> Vector:
+    red = load(space.table, channel(pixel, 0))
+    green = load(space.table, channel(pixel, 1) + LEVELS)
+    return red + green + load(space.table, channel(pixel, 2) + 2 * LEVELS)
+
+
+@helper
+def to_opaque_point(response: Vector, space: Space) -> Vector:
     if space.knee:
         below_knee = minimum(response - space.knee, 0)
         response = cube_root(maximum(response, space.knee)) + below_knee * space.slope
     elif space.curved:
         response = cube_root(response)
-    point = (load(space.matrix, 0) * response[0] + load(space.matrix, 1) * response[1]) + (
-        load(space.matrix, 2) * response[2] + load(space.matrix, 3)
-    )
-    return point * (np.float32(channel(pixel, 3)) * np.float32(1 / 255))
+    matrix = space.matrix
+    first = spread(response, 0) * load(matrix, 0) + spread(response, 1) * load(matrix, 1)
+    return first + (spread(response, 2) * load(matrix, 2) + load(matrix, 3))
+
+
+@helper
+def opacity(pixel: Any) -> Any:
+    return np.float32(channel(pixel, 3)) * np.float32(1 / 255)
+
+
+@helper
+def to_point(pixel: Any, space: Space) -> Vector:
+    return to_opaque_point(to_response(pixel, space), space) * opacity(pixel)
 
 
 @kernel

@@ -25,9 +25,11 @@ PHOTO = Emphasis((0.94, 1.28, 1.4), 0.68, 1.6, 0.3, by_texture=True, boldness=2.
 # With few colours, no one setting suits all screenshots, charts and icons, so several are tried.
 ARTWORK = (
     Emphasis((0.94, 1.5, 1.55), 0.92, 0.5, 0.05, by_texture=False, boldness=1.4),
-    Emphasis((0.94, 1.5, 1.55), 1.0, 0.0, 0.0, by_texture=True, boldness=1.4),
-    Emphasis((1.5, 2.2, 1.55), 0.92, 0.5, 0.05, by_texture=False, boldness=1.4),
-    Emphasis((0.8, 1.1, 2.2), 0.92, 2.0, 0.3, by_texture=False, boldness=1.4),
+    Emphasis((1.3, 1.56, 2.0), 1.0, 0.0, 0.0, by_texture=False, boldness=2.0),
+    Emphasis((0.7, 0.84, 1.4), 0.92, 0.5, 0.05, by_texture=True, boldness=1.4),
+    Emphasis((0.5, 0.8, 1.4), 0.92, 0.0, 0.0, by_texture=False, boldness=1.4),
+    Emphasis((1.3, 1.56, 2.0), 1.0, 1.5, 0.3, by_texture=False, boldness=2.0),
+    Emphasis((0.94, 1.13, 2.8), 0.92, 1.5, 0.0, by_texture=False, boldness=1.4),
 )
 
 

@@ -10,7 +10,7 @@ from quantize.native.arrays import Array
 
 MOST_FLAT_COLORS = 512
 LEAST_FLAT_AREA = 16
-LEAST_FLAT_SHARE = 2e-4  # of the image
+LEAST_FLAT_SHARE = 2e-3  # of the image
 FLAT_WITHIN_COLOR = 0.3  # of a colour's pixels, the share that must be flat
 BAND_LEVELS = 2  # the bands of a gradient differ by no more than this,
 BAND_AREA_RATIO = 4  # and are of like size
@@ -18,7 +18,7 @@ BAND_AREA_RATIO = 4  # and are of like size
 LARGE_FLAT_SHARE = 0.015
 PINNED_SHARE_OF_PALETTE = 0.75
 
-ACCENT_DISTANCE = 0.09  # from the nearest centre
+ACCENT_DISTANCE = 0.12  # from the nearest centre
 ACCENT_ERRORS = 3.0  # and at least this many typical errors
 LEAST_ACCENT_AREA = 4
 ACCENTS_SHARE_OF_PALETTE = 1 / 3

@@ -12,37 +12,45 @@ from numba.extending import lower_builtin, models, register_model, type_callable
 from quantize.native import vector
 
 LANES = 4
-FLOATS = ir.VectorType(ir.FloatType(), LANES)
-INTEGERS = ir.VectorType(ir.IntType(32), LANES)
-SHORTS = ir.VectorType(ir.IntType(16), LANES)
 CUBE_ROOT_EXPONENT_OFFSET = 709_921_077  # two thirds of the bits of 1.0, less a centring term
+INT32 = ir.IntType(32)
+LIKE_FIRST = None  # as a result type: that of the first argument
 
-Vec4Type = type("Vec4Type", (types.Type,), {})
-VEC4 = Vec4Type("Vec4")
+VectorType = type("VectorType", (types.Type,), {})
+ONE_COLOR, WIDE_COLORS = VectorType("Vector"), VectorType("WideVector")
+FLOATS = {
+    ONE_COLOR: ir.VectorType(ir.FloatType(), LANES),
+    WIDE_COLORS: ir.VectorType(ir.FloatType(), LANES * vector.WIDE),
+}
+ARITHMETIC = {
+    "fadd": (operator.add, operator.iadd),
+    "fsub": (operator.sub, operator.isub),
+    "fmul": (operator.mul, operator.imul),
+    "fdiv": (operator.truediv, operator.itruediv),
+}
 
 
 def install() -> None:
-    register_model(Vec4Type)(lambda manager, kind: models.PrimitiveModel(manager, kind, FLOATS))
-    arithmetic = {
-        "fadd": (operator.add, operator.iadd),
-        "fsub": (operator.sub, operator.isub),
-        "fmul": (operator.mul, operator.imul),
-        "fdiv": (operator.truediv, operator.itruediv),
-    }
-    for instruction, operations in arithmetic.items():
+    register_model(VectorType)(lambda owner, kind: models.PrimitiveModel(owner, kind, FLOATS[kind]))
+    for instruction, operations in ARITHMETIC.items():
         for operation in operations:
             _lanewise(operation, getattr(ir.IRBuilder, instruction))
     _lanewise(vector.minimum, lambda b, x, y: b.select(b.fcmp_ordered("<", x, y), x, y))
     _lanewise(vector.maximum, lambda b, x, y: b.select(b.fcmp_ordered(">", x, y), x, y))
-    _unary(vector.total, types.float32, _total)
-    _unary(vector.truncate, VEC4, lambda b, x: b.sitofp(b.fptosi(x, INTEGERS), FLOATS))
-    _unary(vector.pack, types.int64, _pack)
-    _unary(vector.rough_cube_root, VEC4, _rough_cube_root)
-    _define(vector.square_root, (types.Float,), types.float32, _square_root)
-    _define(operator.getitem, (Vec4Type, types.Integer), types.float32, _lane)
-    _define(vector.vec4, (types.Number,) * LANES, VEC4, _from_numbers)
-    _define(vector.load, (types.Array, types.Integer), VEC4, _load)
-    _define(vector.store, (types.Array, types.Integer, Vec4Type), types.none, _store)
+    _plain(vector.where_negative, (VectorType,) * 3, LIKE_FIRST, _where_negative)
+    _plain(vector.spread, (VectorType, types.Integer), LIKE_FIRST, _spread)
+    _plain(vector.total, (VectorType,), LIKE_FIRST, _total)
+    _plain(vector.truncate, (VectorType,), LIKE_FIRST, lambda b, x: b.sitofp(_whole(b, x), x.type))
+    _plain(vector.pack, (VectorType,), types.int64, _pack)
+    _plain(vector.rough_cube_root, (VectorType,), LIKE_FIRST, _rough_cube_root)
+    _plain(vector.square_root, (types.Float,), types.float32, _square_root)
+    _plain(
+        operator.getitem, (VectorType, types.Integer), types.float32, ir.IRBuilder.extract_element
+    )
+    _define(vector.vec4, (types.Number,) * LANES, ONE_COLOR, _from_numbers)
+    _define(vector.load, (types.Array, types.Integer), ONE_COLOR, _load)
+    _define(vector.load_wide, (types.Array, types.Integer), WIDE_COLORS, _load)
+    _define(vector.store, (types.Array, types.Integer, VectorType), types.none, _store)
 
     type_callable(vector.choose)(lambda typing: lambda _, yes, no: typing.unify_types(yes, no))
     lower_builtin(vector.choose, types.Boolean, types.Any, types.Any)(_choose)
@@ -50,7 +58,7 @@ def install() -> None:
 
 def _define(function: Any, accepted: tuple[Any, ...], result: Any, lower: Any) -> None:
     def check(*given: Any) -> Any:
-        return result if all(map(isinstance, given, accepted)) else None
+        return (result or given[0]) if all(map(isinstance, given, accepted)) else None
 
     typers = {  # Numba reads the typer's own signature
         1: lambda a: check(a),
@@ -62,26 +70,28 @@ def _define(function: Any, accepted: tuple[Any, ...], result: Any, lower: Any) -
     lower_builtin(function, *accepted)(lower)
 
 
-def _unary(function: Any, result: Any, emit: Callable[[Any, Any], Any]) -> None:
-    _define(function, (Vec4Type,), result, lambda _, builder, __, args: emit(builder, args[0]))
+def _plain(function: Any, accepted: tuple[Any, ...], result: Any, emit: Callable[..., Any]) -> None:
+    _define(function, accepted, result, lambda _, builder, __, args: emit(builder, *args))
 
 
 def _lanewise(function: Any, emit: Callable[[Any, Any, Any], Any]) -> None:
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         left, right = args
-        if signature.args[1] != VEC4:
+        if not isinstance(signature.args[1], VectorType):
             number = context.cast(builder, right, signature.args[1], types.float32)
             right = _vector_of(builder, [number] * LANES)
+        if right.type.count < left.type.count:
+            right = _shuffled(builder, right, [lane % LANES for lane in range(left.type.count)])
         return emit(builder, left, right)
 
-    _define(function, (Vec4Type, Vec4Type), VEC4, lower)
-    _define(function, (Vec4Type, types.Number), VEC4, lower)
+    _define(function, (VectorType, VectorType), LIKE_FIRST, lower)
+    _define(function, (VectorType, types.Number), LIKE_FIRST, lower)
 
 
 def _vector_of(builder: Any, numbers: list[Any]) -> Any:
-    result = ir.Constant(FLOATS, ir.Undefined)
+    result = ir.VectorType(ir.FloatType(), len(numbers))(ir.Undefined)
     for lane, number in enumerate(numbers):
-        result = builder.insert_element(result, number, cgutils.int32_t(lane))
+        result = builder.insert_element(result, number, INT32(lane))
     return result
 
 
@@ -90,51 +100,71 @@ def _from_numbers(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return _vector_of(builder, [context.cast(builder, *pair, types.float32) for pair in pairs])
 
 
-def _lane(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    return builder.extract_element(*args)
+def _shuffled(builder: Any, value: Any, lanes: list[int]) -> Any:
+    return builder.shuffle_vector(value, value, ir.VectorType(INT32, len(lanes))(lanes))
 
 
-def _square_root(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    number = context.cast(builder, args[0], signature.args[0], types.float32)
+def _spread(builder: Any, value: Any, lane: Any) -> Any:
+    """With a constant lane, LLVM folds this into one shuffle."""
+    starts = (lane.type(place - place % LANES) for place in range(value.type.count))
+    return _vector_of(
+        builder, [builder.extract_element(value, builder.add(s, lane)) for s in starts]
+    )
+
+
+def _total(builder: Any, value: Any) -> Any:
+    for distance in (2, 1):
+        partners = [lane ^ distance for lane in range(value.type.count)]
+        value = builder.fadd(value, _shuffled(builder, value, partners))
+    return value
+
+
+def _where_negative(builder: Any, test: Any, if_so: Any, if_not: Any) -> Any:
+    return builder.select(builder.fcmp_ordered("<", test, test.type(None)), if_so, if_not)
+
+
+def _whole(builder: Any, value: Any) -> Any:
+    return builder.fptosi(value, ir.VectorType(INT32, value.type.count))
+
+
+def _pack(builder: Any, value: Any) -> Any:
+    shorts = builder.trunc(_whole(builder, value), ir.VectorType(ir.IntType(16), LANES))
+    return builder.bitcast(shorts, ir.IntType(64))
+
+
+def _rough_cube_root(builder: Any, value: Any) -> Any:
+    count, integers = value.type.count, ir.VectorType(INT32, value.type.count)
+    bits = builder.sitofp(builder.bitcast(value, integers), value.type)
+    third = _whole(builder, builder.fmul(bits, value.type([1 / 3] * count)))
+    root = builder.add(third, integers([CUBE_ROOT_EXPONENT_OFFSET] * count))
+    return builder.bitcast(root, value.type)
+
+
+def _square_root(builder: Any, number: Any) -> Any:
     kind = ir.FunctionType(number.type, [number.type])
     function = cgutils.get_or_insert_function(builder.module, kind, "llvm.sqrt.f32")
     return builder.call(function, [number])
 
 
-def _total(builder: Any, value: Any) -> Any:
-    for partners in ([2, 3, 0, 1], [1, 0, 3, 2]):
-        value = builder.fadd(value, builder.shuffle_vector(value, value, INTEGERS(partners)))
-    return builder.extract_element(value, cgutils.int32_t(0))
-
-
-def _pack(builder: Any, value: Any) -> Any:
-    return builder.bitcast(builder.trunc(builder.fptosi(value, INTEGERS), SHORTS), ir.IntType(64))
-
-
-def _rough_cube_root(builder: Any, value: Any) -> Any:
-    bits = builder.sitofp(builder.bitcast(value, INTEGERS), FLOATS)
-    third = builder.fptosi(builder.fmul(bits, FLOATS([1 / 3] * LANES)), INTEGERS)
-    offset = INTEGERS([CUBE_ROOT_EXPONENT_OFFSET] * LANES)
-    return builder.bitcast(builder.add(third, offset), FLOATS)
-
-
-def _row_address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+def _address(context: Any, builder: Any, signature: Any, args: Any, floats: Any) -> Any:
     rows = context.make_array(signature.args[0])(context, builder, args[0])
     row = context.cast(builder, args[1], signature.args[1], types.intp)
     if context.enable_boundscheck:
         height, width = cgutils.unpack_tuple(builder, rows.shape)
-        cgutils.do_boundscheck(context, builder, row, height)
-        cgutils.do_boundscheck(context, builder, row.type(LANES - 1), width)
+        last = builder.add(row, row.type(floats.count // LANES - 1))
+        for index, size in ((row, height), (last, height), (row.type(LANES - 1), width)):
+            cgutils.do_boundscheck(context, builder, index, size)
     first = builder.gep(rows.data, [builder.mul(row, row.type(LANES))])
-    return builder.bitcast(first, FLOATS.as_pointer())
+    return builder.bitcast(first, floats.as_pointer())
 
 
 def _load(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    return builder.load(_row_address(context, builder, signature, args), align=4, typ=FLOATS)
+    floats = FLOATS[signature.return_type]
+    return builder.load(_address(context, builder, signature, args, floats), align=4, typ=floats)
 
 
 def _store(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    builder.store(args[2], _row_address(context, builder, signature, args), align=4)
+    builder.store(args[2], _address(context, builder, signature, args, args[2].type), align=4)
     return context.get_dummy_value()
 
 

@@ -1,64 +1,81 @@
-"""`Vec4`: four float32 lanes in one register, so that a colour is one value inside a kernel.
+"""Vectors of float32 lanes, so that a colour is one value inside a kernel.
 
-These are declarations for kernels and helpers; `lowering` gives each its machine instructions.
-Every operation is exactly rounded, so results do not depend on the instruction set.
+A vector holds one colour (four lanes), or `WIDE` colours side by side. These are declarations for
+kernels and helpers; `lowering` gives each its machine instructions. Every operation is exactly
+rounded, so results do not depend on the instruction set.
 """
 
 from typing import Any, Protocol
 
 from quantize.native.arrays import F32x2
 
+WIDE = 4
 
-class Vec4(Protocol):
-    """Arithmetic is lane by lane. A number on the right stands for four of itself."""
 
-    def __add__(self, other: Any) -> "Vec4": ...
-    def __sub__(self, other: Any) -> "Vec4": ...
-    def __mul__(self, other: Any) -> "Vec4": ...
-    def __truediv__(self, other: Any) -> "Vec4": ...
+class Vector(Protocol):
+    """Arithmetic is lane by lane. A number, or one colour, on the right is repeated to fit."""
+
+    def __add__(self, other: Any) -> "Vector": ...
+    def __sub__(self, other: Any) -> "Vector": ...
+    def __mul__(self, other: Any) -> "Vector": ...
+    def __truediv__(self, other: Any) -> "Vector": ...
     def __getitem__(self, lane: int) -> Any: ...
 
 
 _ONLY_IN_KERNELS = "vectors exist only inside kernels"
 
 
-def vec4(first: Any, second: Any, third: Any, fourth: Any) -> Vec4:
+def vec4(first: Any, second: Any, third: Any, fourth: Any) -> Vector:
     raise TypeError(_ONLY_IN_KERNELS)
 
 
-def load(rows: F32x2, row: Any) -> Vec4:
+def load(rows: F32x2, row: Any) -> Vector:
     """One row of an (n, 4) array."""
     raise TypeError(_ONLY_IN_KERNELS)
 
 
-def store(rows: F32x2, row: Any, value: Vec4) -> None:
+def load_wide(rows: F32x2, first: Any) -> Vector:
+    """`WIDE` rows of an (n, 4) array."""
     raise TypeError(_ONLY_IN_KERNELS)
 
 
-def minimum(vector: Vec4, other: Any) -> Vec4:
+def store(rows: F32x2, first: Any, value: Vector) -> None:
     raise TypeError(_ONLY_IN_KERNELS)
 
 
-def maximum(vector: Vec4, other: Any) -> Vec4:
+def minimum(vector: Vector, other: Any) -> Vector:
     raise TypeError(_ONLY_IN_KERNELS)
 
 
-def total(vector: Vec4) -> Any:
-    """The sum of the lanes."""
+def maximum(vector: Vector, other: Any) -> Vector:
     raise TypeError(_ONLY_IN_KERNELS)
 
 
-def truncate(vector: Vec4) -> Vec4:
+def where_negative(test: Vector, if_so: Vector, if_not: Vector) -> Vector:
+    raise TypeError(_ONLY_IN_KERNELS)
+
+
+def spread(vector: Vector, lane: int) -> Vector:
+    """That lane of each colour, in all four of its lanes."""
+    raise TypeError(_ONLY_IN_KERNELS)
+
+
+def total(vector: Vector) -> Vector:
+    """The sum of each colour's lanes, in all four of them."""
+    raise TypeError(_ONLY_IN_KERNELS)
+
+
+def truncate(vector: Vector) -> Vector:
     """Each lane rounded towards zero."""
     raise TypeError(_ONLY_IN_KERNELS)
 
 
-def pack(vector: Vec4) -> int:
-    """The whole parts of the lanes, which lie in 0..32767, as one 64-bit number."""
+def pack(color: Vector) -> int:
+    """The whole parts of four lanes, which lie in 0..32767, as one 64-bit number."""
     raise TypeError(_ONLY_IN_KERNELS)
 
 
-def rough_cube_root(vector: Vec4) -> Vec4:
+def rough_cube_root(vector: Vector) -> Vector:
     """Within 4%, from a third of the exponent."""
     raise TypeError(_ONLY_IN_KERNELS)
 

@@ -29,7 +29,10 @@ WHITE = (255, 255, 255)
 LEAST_SAMPLED_SHARE = 1 / 96  # so that a small accent in a large photo is still seen
 MASK_ASPECT_TOLERANCE = 0.02
 RELAXATION = 1.6
+FEW_COLORS = 32  # iterations are cheap here, and each entry matters
+MINIBATCH_PATIENCE = 8
 SEEDING_POINTS = 8
+SEEDING_TRIALS = 3
 ELBOW_POINTS = 2048
 ELBOW_RANGE = 64
 ELBOW_SETTINGS = Settings(max_iter=10, relaxation=RELAXATION)
@@ -143,17 +146,20 @@ def kept(options: Options) -> Array:
 
 def recipe_for(options: Options, effort: Effort, k: int) -> Recipe:
     usual = Settings()
+    patience = 2 if k <= FEW_COLORS and options.perceptual else 1
+    if options.algorithm == "minibatch":
+        patience = MINIBATCH_PATIENCE
     clustering = Settings(
         algorithm=options.algorithm,
         init=options.init,
         restarts=options.restarts or 1,
-        max_iter=options.max_iter
-        or effort.max_iter * (8 if options.algorithm == "minibatch" else 1),
+        max_iter=options.max_iter or effort.max_iter * patience,
         tol=usual.tol / k if options.tol is None else options.tol,
         seed=options.seed,
         relaxation=RELAXATION,
         breaths=effort.breaths if options.max_iter is None else 0,
         seeding_points=SEEDING_POINTS,
+        seeding_trials=SEEDING_TRIALS,
         jobs=options.jobs,
     )
     points = effort.points

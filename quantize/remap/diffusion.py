@@ -1,45 +1,58 @@
-"""Error diffusion: each pixel makes up for what its neighbours above and to the left missed."""
+"""Error diffusion: each pixel makes up for what its neighbours above and to the left missed.
+
+Along a row, every pixel waits for the one before. So a strip of rows advances as a slanted front,
+each row trailing the one above: the pixels on a front do not depend on each other, and the result
+is the same as going row by row.
+"""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from quantize.color.pixels import OPAQUE, hashed
-from quantize.color.spaces import Space, to_point
+from quantize.color.pixels import hashed
+from quantize.color.spaces import Space, opacity, to_opaque_point, to_response
 from quantize.color.texture import BLOCK_BITS, Texture
 from quantize.native import helper, in_threads, kernel, spans
 from quantize.native.arrays import Array, F32x2, I32x1, I64x1, U8x2, U32x2
 from quantize.native.vector import (
-    Vec4,
-    choose,
+    WIDE,
+    Vector,
     load,
+    load_wide,
     maximum,
     minimum,
     pack,
+    spread,
     store,
     total,
     truncate,
     vec4,
+    where_negative,
 )
-from quantize.remap.lookup import NOT_SETTLED, Lookup, nearest, settled_index
+from quantize.remap.lookup import BARRED, NOT_SETTLED, Lookup, nearest, settled_index
 
 # Where a pixel's errors come from, as (rows, columns) from it. A style weighs each.
 TAPS = ((0, -2), (-2, 0), (-1, -1), (-1, 0), (-1, 1), (0, -1))
 
 STRIP_ROWS = 128
 WARM_UP_ROWS = 8  # dithered and thrown away above each strip, so that no seam shows
-ROWS_AT_ONCE = 4  # one pixel waits on the one before, but the CPU can overlap rows
-LAG = 3  # pixels by which each of those rows trails the one above
-RING = 4  # rows of residuals kept
-MARGIN = 2
+LAG = 2  # pixels by which a row trails the one above
+FRONTS_KEPT = 8
+FRONT = WARM_UP_ROWS + STRIP_ROWS + 2 * WIDE  # with room for the rows beyond each end
 MOST_MEMO_BITS = 16
+MEMO_SLOTS_PER_ENTRY = 512
 ORIGIN = 4.0  # makes every coordinate positive
 RUN_COLOR_WEIGHT = 0.7  # a run may stray further in colour than in lightness
-MID_LIGHTNESS = np.float32(0.6)  # from a point's first coordinate to the cube root of its light
+MID_LIGHTNESS = 0.6  # from a point's first coordinate to the cube root of its light
+
+# The lanes of a pixel's notes, and of a palette entry's tag.
+VISIBILITY, OPENNESS, OPACITY, SETTLED = range(4)
+INDEX, BAR = range(2)
+NEARLY_OPAQUE = 254.5 / 255
 
 
 class Style(NamedTuple):
-    """The (n, 4) arrays have a value for each axis; all distances are in the space's own units."""
+    """The (n, 4) arrays have a value for each axis; distances are in the space's own units."""
 
     taps: F32x2  # the share taken from each of TAPS
     strength: F32x2  # in busy areas; then what full visibility adds to that
@@ -51,14 +64,14 @@ class Style(NamedTuple):
     speck_cost: float = 0.0  # times the fourth power of the lightness error
 
 
-class _Spot(NamedTuple):
-    source: Vec4
-    push: Vec4
-    opaque: bool
-
-
 class _Work(NamedTuple):
-    residuals: F32x2
+    notes: F32x2  # by row, for the current front
+    sources: F32x2
+    cells: F32x2
+    residuals: F32x2  # by `_place`, for the last few fronts
+    entries: F32x2
+    tags: F32x2
+    palette_tags: F32x2
     memo: I64x1
     distances: I32x1
 
@@ -67,18 +80,24 @@ def diffuse(
     pixels: Array, texture: Texture, lookup: Lookup, space: Space, style: Style, jobs: int
 ) -> Array:
     height, width = pixels.shape
-    indices = np.empty(pixels.shape, np.uint8)
+    indices, k = np.empty(pixels.shape, np.uint8), len(lookup.rows)
+    tags = np.zeros((k, 4), np.float32)
+    tags[:, INDEX], tags[:, BAR] = np.arange(k), lookup.bars[1]
     # Threads share it: an entry is one word, and is the same whoever writes it.
-    memo = np.full(1 << min(MOST_MEMO_BITS, pixels.size.bit_length()), -1)
+    memo = np.full(
+        1 << min(MOST_MEMO_BITS, min(pixels.size, k * MEMO_SLOTS_PER_ENTRY).bit_length()), -1
+    )
 
     def diffuse_strip(rows: slice) -> None:
         first = max(rows.start - WARM_UP_ROWS, 0)
         out = np.empty((rows.stop - first, width), np.uint8)
-        residuals = np.zeros((RING * (width + 2 * MARGIN), 4), np.float32)
-        work = _Work(residuals, memo, np.empty(len(lookup.rows), np.int32))
-        _diffuse(
-            pixels[first : rows.stop], texture.rows_from(first), lookup, space, style, work, out
-        )
+        notes, sources, cells = np.zeros((3, FRONT, 4), np.float32)
+        residuals, entries, kept_tags = np.zeros((3, FRONTS_KEPT * FRONT, 4), np.float32)
+        entries[:], kept_tags[:] = lookup.rows[0], tags[0]
+        scratch = np.empty(k, np.int32)
+        work = _Work(notes, sources, cells, residuals, entries, kept_tags, tags, memo, scratch)
+        strip = pixels[first : rows.stop]
+        _diffuse(strip, texture.rows_from(first), lookup, space, style, work, out)
         indices[rows] = out[rows.start - first :]
 
     in_threads(diffuse_strip, spans(height, STRIP_ROWS), jobs)
@@ -95,80 +114,125 @@ def _diffuse(
     work: _Work,
     out: U8x2,
 ) -> None:
+    """Look-ups go a pixel at a time, and the arithmetic between them `WIDE` pixels at a time."""
     height, width = pixels.shape
-    stride = width + 2 * MARGIN
-    for first_row in range(0, height, ROWS_AT_ONCE):
-        rows = min(ROWS_AT_ONCE, height - first_row)
-        for step in range(width + LAG * (rows - 1)):
-            for row in range(rows):
-                y, x = first_row + row, step - LAG * row
-                if not 0 <= x < width:
-                    continue
-                block = np.uint64(y >> BLOCK_BITS), np.uint64(x >> BLOCK_BITS)
-                visibility = texture.visibility[block]
-                push = _push(style, work.residuals, y, x, stride, visibility)
-                push *= texture.openness[block]
-                pixel = pixels[np.uint64(y), np.uint64(x)]
-                index = settled_index(lookup, pixel)
-                if index == NOT_SETTLED:
-                    source, opaque = to_point(pixel, space), pixel >= OPAQUE
-                    index = _nearest_to_cell(source + push, opaque, lookup, style.cell, work)
-                    if style.run_bonus and x >= 2 and texture.openness[block]:
-                        index = _thriftiest(
-                            index, _Spot(source, push, opaque), out, y, x, lookup, style
-                        )
-                    error = load(lookup.rows, index) - source
-                    brightening = error[0] * error[0] / (source[0] + MID_LIGHTNESS)
-                    push -= error + vec4(style.light_mixing, 0, 0, 0) * brightening
-                store(work.residuals, (y & (RING - 1)) * stride + x + MARGIN, push)
-                out[np.uint64(y), np.uint64(x)] = index
+    for step in range(width + LAG * (height - 1)):
+        first, end = max(0, (step - width + LAG) // LAG), min(height, step // LAG + 1)
+        rows, groups = range(first, end), range(first, end, WIDE)
+        _read(step, rows, pixels, texture, lookup, space, work)
+        _aim(step, groups, space, style, work)
+        _search(step, rows, lookup, style, work)
+        if style.run_bonus:
+            _economise(step, groups, style, work)
+        _carry(step, groups, style, work)
+        for y in rows:
+            out[np.uint64(y), np.uint64(step - LAG * y)] = work.tags[_place(step, y), INDEX]
+        for offset in range(WIDE):  # what lies outside the picture owes nothing
+            store(work.residuals, _place(step, first - 1 - offset), vec4(0, 0, 0, 0))
+            store(work.residuals, _place(step, end + offset), vec4(0, 0, 0, 0))
 
 
 @helper
-def _push(style: Style, residuals: Any, y: int, x: int, stride: int, visibility: Any) -> Vec4:
-    gathered = vec4(0, 0, 0, 0)
-    for tap in range(len(TAPS)):
-        down, across = TAPS[tap]
-        place = ((y + down) & (RING - 1)) * stride + x + MARGIN + across
-        gathered += load(style.taps, tap) * load(residuals, place)
-    push = gathered * (load(style.strength, 0) + load(style.strength, 1) * visibility)
-    return maximum(minimum(push, load(style.limit, 0)), load(style.limit, 0) * -1)
+def _place(step: int, y: int, down: int = 0, across: int = 0) -> Any:
+    """Where the pixel at that offset from row `y` of this front is kept."""
+    front = (step + LAG * down + across) & (FRONTS_KEPT - 1)
+    return np.uint64(front * FRONT + WIDE + y + down)
 
 
 @helper
-def _nearest_to_cell(target: Vec4, opaque: Any, lookup: Lookup, cell: float, work: _Work) -> Any:
-    """The entry nearest to the middle of the target's cell; diffusion makes up the difference."""
-    place = (target + ORIGIN) * (1 / cell)
-    key = 2 * pack(place) + opaque
-    slot, tag = (
-        hashed(key, MOST_MEMO_BITS) & np.uint64(len(work.memo) - 1),
-        np.int64(hashed(key, 55)),
-    )
-    entry = work.memo[slot]
-    if entry >> 8 != tag:
-        middle = (truncate(place) + 0.5) * cell - ORIGIN
-        work.memo[slot] = entry = tag << 8 | nearest(lookup, middle, opaque, work.distances)
-    return entry & 0xFF
+def _read(
+    step: int, rows: range, pixels: Any, texture: Texture, lookup: Lookup, space: Space, work: _Work
+) -> None:
+    for y in rows:
+        row, column = np.uint64(y), np.uint64(step - LAG * y)
+        pixel, block = pixels[row, column], (row >> BLOCK_BITS, column >> BLOCK_BITS)
+        visibility, openness = texture.visibility[block], texture.openness[block]
+        store(
+            work.notes, y, vec4(visibility, openness, opacity(pixel), settled_index(lookup, pixel))
+        )
+        store(work.sources, y, to_response(pixel, space))
 
 
 @helper
-def _thriftiest(
-    index: Any, spot: _Spot, out: Any, y: int, x: int, lookup: Lookup, style: Style
-) -> Any:
-    """Of the nearest entry and the neighbours' entries, the one best worth its bytes."""
-    row, column = np.uint64(y), np.uint64(x)
-    left, before = out[row, column - np.uint64(1)], out[row, column - np.uint64(2)]
-    above = out[row - np.uint64(1), column] if y else left
-    bonus = choose(left == before, np.float32(style.run_bonus), np.float32(style.pair_bonus))
-    least = _cost(index, spot, vec4(1, 1, 1, 1), lookup, style)
-    cost = _cost(left, spot, vec4(1, RUN_COLOR_WEIGHT, RUN_COLOR_WEIGHT, 1), lookup, style) - bonus
-    index, least = choose(cost < least, left, index), min(cost, least)
-    return choose(_cost(above, spot, vec4(1, 1, 1, 1), lookup, style) < least, above, index)
+def _aim(step: int, groups: range, space: Space, style: Style, work: _Work) -> None:
+    """A pixel's residual begins as the push that it takes over from its neighbours."""
+    for y in groups:
+        point = to_opaque_point(load_wide(work.sources, y), space)
+        store(work.sources, y, point * spread(load_wide(work.notes, y), OPACITY))
+    limit = load(style.limit, 0)
+    for y in groups:
+        notes = load_wide(work.notes, y)
+        push = load_wide(work.residuals, _place(step, y, *TAPS[0])) * load(style.taps, 0)
+        for tap in range(1, len(TAPS)):
+            push += load_wide(work.residuals, _place(step, y, *TAPS[tap])) * load(style.taps, tap)
+        strength = spread(notes, VISIBILITY) * load(style.strength, 1) + load(style.strength, 0)
+        push = maximum(minimum(push * strength * spread(notes, OPENNESS), limit), limit * -1)
+        store(work.residuals, _place(step, y), push)
+        store(work.cells, y, (load_wide(work.sources, y) + push + ORIGIN) * (1 / style.cell))
 
 
 @helper
-def _cost(index: Any, spot: _Spot, weights: Vec4, lookup: Lookup, style: Style) -> Any:
-    error = load(lookup.rows, index) - spot.source
-    miss, speck = error - spot.push, error[0] * error[0]
-    bar = lookup.bars[np.uint8(spot.opaque), np.uint8(index)]
-    return total(miss * miss * weights) + (np.float32(style.speck_cost) * speck * speck + bar)
+def _search(step: int, rows: range, lookup: Lookup, style: Style, work: _Work) -> None:
+    """The entry nearest to the middle of each target's cell; diffusion makes up the difference."""
+    slots = np.uint64(len(work.memo) - 1)
+    for y in rows:
+        index = np.int64(work.notes[np.uint64(y), SETTLED])
+        if index == NOT_SETTLED:
+            opaque = work.notes[np.uint64(y), OPACITY] > np.float32(NEARLY_OPAQUE)
+            key = 2 * pack(load(work.cells, y)) + opaque
+            slot, mark = hashed(key, MOST_MEMO_BITS) & slots, np.int64(hashed(key, 55))
+            entry = work.memo[slot]
+            if entry >> 8 != mark:
+                middle = (truncate(load(work.cells, y)) + 0.5) * style.cell - ORIGIN
+                work.memo[slot] = entry = mark << 8 | nearest(
+                    lookup, middle, opaque, work.distances
+                )
+            index = entry & 0xFF
+        store(work.entries, _place(step, y), load(lookup.rows, index))
+        store(work.tags, _place(step, y), load(work.palette_tags, index))
+
+
+@helper
+def _economise(step: int, groups: range, style: Style, work: _Work) -> None:
+    """Take the entry on the left, or above, where it is better worth its bytes than the nearest."""
+    plain, in_a_run = vec4(1, 1, 1, 1), vec4(1, RUN_COLOR_WEIGHT, RUN_COLOR_WEIGHT, 1)
+    for y in groups:
+        here, left, above = _place(step, y), _place(step, y, 0, -1), _place(step, y, -1, 0)
+        notes, left_tag = load_wide(work.notes, y), load_wide(work.tags, left)
+        change = spread(left_tag - load_wide(work.tags, _place(step, y, 0, -2)), INDEX)
+        bonus = minimum(change * change, 1) * (style.pair_bonus - style.run_bonus) + style.run_bonus
+        own = _cost(here, here, y, plain, style, work)
+        own = where_negative(spread(notes, SETTLED), own, own - 2 * BARRED)
+        by_left = _cost(left, here, y, in_a_run, style, work) - bonus * spread(notes, OPENNESS)
+        by_above = _cost(above, here, y, plain, style, work)
+        leads = by_left - own, by_above - minimum(by_left, own)
+        _take_best(work.entries, here, (left, above), leads)
+        _take_best(work.tags, here, (left, above), leads)
+
+
+@helper
+def _take_best(kept: Any, here: Any, others: Any, leads: tuple[Vector, Vector]) -> None:
+    best = where_negative(leads[0], load_wide(kept, others[0]), load_wide(kept, here))
+    store(kept, here, where_negative(leads[1], load_wide(kept, others[1]), best))
+
+
+@helper
+def _cost(other: Any, here: Any, y: int, weights: Vector, style: Style, work: _Work) -> Vector:
+    """Of giving the pixels `here` the entries that those at `other` have."""
+    error = load_wide(work.entries, other) - load_wide(work.sources, y)
+    miss, speck = error - load_wide(work.residuals, here), error * error
+    is_opaque = maximum(spread(load_wide(work.notes, y), OPACITY) - NEARLY_OPAQUE, 0)
+    bar = load_wide(work.tags, other) * is_opaque * vec4(0, 1 / (1 - NEARLY_OPAQUE), 0, 0)
+    return total(miss * miss * weights + speck * speck * vec4(style.speck_cost, 0, 0, 0) + bar)
+
+
+@helper
+def _carry(step: int, groups: range, style: Style, work: _Work) -> None:
+    """Leave in each residual what its pixel still owes. A settled pixel adds no error of its own."""
+    for y in groups:
+        here, source = _place(step, y), load_wide(work.sources, y)
+        push, error = load_wide(work.residuals, here), load_wide(work.entries, here) - source
+        brightening = error * error / (spread(source, 0) + MID_LIGHTNESS)
+        owed = push - error - brightening * vec4(style.light_mixing, 0, 0, 0)
+        settled = spread(load_wide(work.notes, y), SETTLED)
+        store(work.residuals, here, where_negative(settled, owed, push))

@@ -24,7 +24,7 @@ DITHERS = ("auto", "none", *DIFFUSION_KERNELS, *MASKS)
 AXIS_STRETCH = (0.87, 0.87)  # of Oklab's colour axes: the eye forgives colour noise first
 
 # "Errors" are multiples of the palette's typical error, so that one setting suits every k.
-CELL_ERRORS = 0.5
+CELL_ERRORS = 0.8
 FINEST_CELL, COARSEST_CELL = 1 / 2048, 1 / 100
 PLAIN_LIMIT_ERRORS = 6.0
 
@@ -33,7 +33,7 @@ AUTO_KERNEL = (-0.02, -0.12, 0.1, 0.37, 0.31, 0.36)
 AUTO_STRENGTH = (0.8, 0.61, 0.88, 0.8)
 AUTO_STRENGTH_WHERE_SMOOTH = (0.0, -0.25, -0.1, 0.0)
 AUTO_LIMIT_ERRORS = (6.0, 3.0, 3.0, 6.0)
-RUN_BONUS, PAIR_BONUS = 1.3, 0.9  # squared errors
+RUN_BONUS, PAIR_BONUS = 1.6, 0.6  # squared errors
 STREAK_ERROR = 0.025  # with a coarser palette than this runs would show, so their bonus levels off
 SPECK_COST = 0.4
 SPECK_ERROR = 0.007  # a coarser palette than this cannot do without its specks
@@ -47,7 +47,7 @@ class Dither(NamedTuple):
     strength: float | None = None
     space: str = "oklab"
     perceptual: bool = True
-    thrift: float = 0.0  # 0..1: how much more picture to give up for bytes
+    thrift: float = 0.0  # how much more picture to give up for bytes: up to 1, or a little below 0
 
 
 class Target(NamedTuple):
@@ -107,7 +107,9 @@ def _plain_style(dither: Dither, error: float) -> Style:
 def _automatic_style(dither: Dither, error: float) -> Style:
     scale = _strength(dither, AUTO_STRENGTH[0]) / AUTO_STRENGTH[0]
     squared = error * error
-    affordable = squared / (1 + squared / STREAK_ERROR**2) * (1 + THRIFT_RUN_GAIN * dither.thrift)
+    affordable = (
+        squared / (1 + squared / STREAK_ERROR**2) * max(0, 1 + THRIFT_RUN_GAIN * dither.thrift)
+    )
     return Style(
         taps=_per_axis(np.array(AUTO_KERNEL)[:, None]),
         strength=_per_axis(

@@ -8,9 +8,10 @@ from quantize.color.pixels import OPAQUE, hashed
 from quantize.color.spaces import Space, to_points
 from quantize.native import helper, kernel
 from quantize.native.arrays import Array, F32x2, I32x1, I64x1, U32x1
-from quantize.native.vector import Vec4, load
+from quantize.native.vector import Vector, load
 
-SETTLED_BITS = 13
+MOST_SETTLED_BITS = 13
+SLOTS_PER_COLOR = 32  # nearly every look-up then ends at once, at an empty slot
 NOT_SETTLED = -1
 BARRED = 1e3  # further than any two colours are apart
 
@@ -28,10 +29,9 @@ def build_lookup(colors: Array, space: Space, flat_colors: Array | None = None) 
     bars = np.zeros((2, len(colors)), np.float32)
     if (colors >= OPAQUE).any():
         bars[1, colors < OPAQUE] = BARRED
-    settled = np.full(1 << SETTLED_BITS, NOT_SETTLED, np.int64)
-    lookup = Lookup(rows, np.ascontiguousarray(rows.T), bars, settled)
-    flat_colors = colors[:0] if flat_colors is None else flat_colors
-    settling = np.concatenate([colors, flat_colors])
+    settling = colors if flat_colors is None else np.concatenate([colors, flat_colors])
+    bits = min(MOST_SETTLED_BITS, (len(settling) * SLOTS_PER_COLOR - 1).bit_length())
+    lookup = Lookup(rows, np.ascontiguousarray(rows.T), bars, np.full(1 << bits, NOT_SETTLED))
     _settle(lookup, settling, to_points(settling, space), np.empty(len(colors), np.int32))
     return lookup
 
@@ -49,9 +49,10 @@ def _settle(lookup: Lookup, colors: U32x1, points: F32x2, scratch: I32x1) -> Non
 
 @helper
 def _slot(lookup: Lookup, pixel: Any) -> Any:
-    slot = hashed(pixel, SETTLED_BITS)
+    last = np.uint64(len(lookup.settled) - 1)
+    slot = hashed(pixel, MOST_SETTLED_BITS) & last
     while lookup.settled[slot] != NOT_SETTLED and lookup.settled[slot] >> 8 != pixel:
-        slot = (slot + np.uint64(1)) & np.uint64((1 << SETTLED_BITS) - 1)
+        slot = (slot + np.uint64(1)) & last
     return slot
 
 
@@ -63,7 +64,7 @@ def settled_index(lookup: Lookup, pixel: Any) -> Any:
 
 
 @helper
-def nearest(lookup: Lookup, point: Vec4, opaque: Any, scratch: Any) -> Any:
+def nearest(lookup: Lookup, point: Vector, opaque: Any, scratch: Any) -> Any:
     xs, ys, zs, ws = lookup.columns[0], lookup.columns[1], lookup.columns[2], lookup.columns[3]
     bars = lookup.bars[np.uint8(opaque)]
     for j in range(len(scratch)):

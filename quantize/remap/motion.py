@@ -7,7 +7,7 @@ import numpy as np
 from quantize.color.pixels import TRANSPARENT, channel, largest_difference
 from quantize.native import helper, kernel
 from quantize.native.arrays import Array, F32x2, U8x2, U32x2
-from quantize.native.vector import Vec4, load, maximum, store, vec4
+from quantize.native.vector import Vector, load, maximum, store, vec4
 
 # In levels of 255. One pixel may stray further than the mean of its neighbourhood may drift.
 T = dict(pixel=4.0, mean=1.2, np=2.5, nm=0.45, most=4.0)
@@ -88,5 +88,5 @@ def _compare(
 
 
 @helper
-def _levels(pixel: Any) -> Vec4:
+def _levels(pixel: Any) -> Vector:
     return vec4(channel(pixel, 0), channel(pixel, 1), channel(pixel, 2), channel(pixel, 3))

@@ -12,7 +12,7 @@ from quantize.color.pixels import OPAQUE, hashed
 from quantize.color.spaces import Space, to_point
 from quantize.native import helper, in_threads, kernel, spans
 from quantize.native.arrays import Array, I32x1, I64x1, U8x2, U32x2
-from quantize.native.vector import Vec4, load, total
+from quantize.native.vector import Vector, load, total
 from quantize.remap.lookup import (
     NOT_SETTLED,
     Lookup,
@@ -85,14 +85,14 @@ def _mix_for(pixel: Any, lookup: Lookup, space: Space, strength: float, scratch:
     miss = point - base
     partner = _best_partner(lookup, base, miss, pixel >= OPAQUE, scratch)
     step = load(lookup.rows, partner) - base
-    share = min(max(total(miss * step) / (total(step * step) + TINY), 0), 1)
+    share = min(max(total(miss * step)[0] / (total(step * step)[0] + TINY), 0), 1)
     return int(share * strength * 255 + 0.5) << 16 | partner << 8 | index
 
 
 @helper
-def _best_partner(lookup: Lookup, base: Vec4, miss: Vec4, opaque: Any, scratch: Any) -> Any:
+def _best_partner(lookup: Lookup, base: Vector, miss: Vector, opaque: Any, scratch: Any) -> Any:
     xs, ys, zs, ws = lookup.columns[0], lookup.columns[1], lookup.columns[2], lookup.columns[3]
-    bars, error = lookup.bars[np.uint8(opaque)], total(miss * miss)
+    bars, error = lookup.bars[np.uint8(opaque)], total(miss * miss)[0]
     for j in range(len(scratch)):
         x, y, z, w = xs[j] - base[0], ys[j] - base[1], zs[j] - base[2], ws[j] - base[3]
         along = max(x * miss[0] + y * miss[1] + z * miss[2] + w * miss[3], np.float32(0))
