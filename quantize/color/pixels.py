@@ -9,6 +9,7 @@ from quantize.native.arrays import Array, U32x1
 
 TRANSPARENT = 0
 OPAQUE = 0xFF000000  # the least pixel value with full alpha
+NO_COLORS = np.empty(0, np.uint32)
 GOLDEN_RATIO_64 = 0x61C8864680B583EB  # multiplying by it spreads keys over a hash table
 
 
@@ -24,6 +25,29 @@ def unpack(pixels: Array) -> Array:
 
 def without_hidden_color(pixels: Array) -> Array:
     return np.where(pixels >> 24, pixels, np.uint32(TRANSPARENT))
+
+
+def flattened(pixels: Array, background: tuple[int, ...]) -> Array:
+    """`pixels` laid over an opaque colour."""
+    out = np.empty_like(pixels)
+    _flatten(pixels.ravel(), int.from_bytes(bytes(background), "little"), out.ravel())
+    return out
+
+
+def with_binary_alpha(pixels: Array) -> Array:
+    return np.where(pixels >> 31, pixels | np.uint32(OPAQUE), np.uint32(TRANSPARENT))
+
+
+def distinct(*colors: Array) -> Array:
+    """In the order in which they first appear."""
+    return np.array(list(dict.fromkeys(np.concatenate(colors).tolist())), np.uint32)
+
+
+def among(colors: Array, some: Array) -> Array:
+    if not len(some):
+        return np.zeros(len(colors), bool)
+    ordered = np.sort(some)
+    return np.asarray(ordered[np.searchsorted(ordered, colors).clip(max=len(some) - 1)] == colors)
 
 
 @helper
@@ -44,17 +68,6 @@ def largest_difference(pixel: Any, other: Any) -> Any:
     for number in range(4):
         largest = max(largest, abs(channel(pixel, number) - channel(other, number)))
     return largest
-
-
-def flattened(pixels: Array, background: tuple[int, ...]) -> Array:
-    """`pixels` laid over an opaque colour."""
-    out = np.empty_like(pixels)
-    _flatten(pixels.ravel(), int.from_bytes(bytes(background), "little"), out.ravel())
-    return out
-
-
-def with_binary_alpha(pixels: Array) -> Array:
-    return np.where(pixels >> 31, pixels | np.uint32(OPAQUE), np.uint32(TRANSPARENT))
 
 
 @helper

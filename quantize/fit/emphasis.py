@@ -8,7 +8,7 @@ from quantize.color.texture import Texture
 from quantize.fit.histogram import Histogram
 from quantize.native.arrays import Array
 
-LEAST_VISIBILITY = np.float32(0.011)
+LEAST_VISIBILITY = np.float32(0.003)
 
 
 class Emphasis(NamedTuple):
@@ -20,7 +20,7 @@ class Emphasis(NamedTuple):
     boldness: float  # how far tuning steps
 
 
-PHOTO = Emphasis((0.94, 1.28, 1.4), 0.68, 1.6, 0.3, by_texture=True, boldness=2.1)
+PHOTO = Emphasis((0.94, 1.5, 1.4), 0.75, 0.8, 0.15, by_texture=True, boldness=2.1)
 
 # With few colours, no one setting suits all screenshots, charts and icons, so several are tried.
 ARTWORK = (

@@ -6,16 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from quantize.cluster.breathing import breathe, merge_down
+from quantize.cluster.breathing import breathe
 from quantize.cluster.points import Clustering, Points, assign
 from quantize.cluster.settings import Settings
-from quantize.cluster.solve import ITERATIONS, cluster
-from quantize.color.pixels import OPAQUE, TRANSPARENT, unpack
-from quantize.color.spaces import Space, named_space, to_pixels, to_points, viewed_oklab
+from quantize.cluster.solve import cluster
+from quantize.color.pixels import NO_COLORS, OPAQUE, TRANSPARENT, among, distinct, unpack
+from quantize.color.spaces import Space, named_space, viewed_oklab
 from quantize.fit import protect
-from quantize.fit.cells import Cells, gather
+from quantize.fit.cloud import Cloud, make_cloud, topped_up
 from quantize.fit.emphasis import PHOTO, Emphasis
-from quantize.fit.histogram import Histogram
 from quantize.fit.survey import Survey
 from quantize.fit.tuning import tune
 from quantize.native.arrays import Array
@@ -23,7 +22,6 @@ from quantize.remap.dither import Dither, Target
 
 OPAQUE_SHARE = 0.3  # a cluster with this much of its weight in opaque pixels becomes opaque
 BOLD_ROUNDS = 3  # later rounds of tuning take shorter steps, so that they settle
-NO_COLORS = np.empty(0, np.uint32)
 
 
 class Recipe(NamedTuple):
@@ -39,39 +37,6 @@ class Fit(NamedTuple):
     history: tuple[float, ...] = ()  # the mean squared error before each iteration
 
 
-class Cloud(NamedTuple):
-    """A histogram as points for clustering."""
-
-    histogram: Histogram
-    space: Space
-    cells: Cells
-    points: Points  # the cells; without the alpha axis if all is opaque
-
-    def centers_of(self, colors: Array) -> Array:
-        return to_points(colors, self.space)[:, : len(self.points.coordinates)]
-
-    def colors_of(self, centers: Array) -> Array:
-        points = np.full((len(centers), 4), self.space.matrix[3, 3])
-        points[:, : centers.shape[1]] = centers
-        return to_pixels(points, self.space)
-
-    def commonest(self, cells: Array) -> Array:
-        """The colour that covers most area in each of `cells`."""
-        by_area = np.argsort(self.histogram.areas, kind="stable")
-        winners = np.zeros(self.points.size, np.intp)
-        np.maximum.at(winners, self.cells.labels[by_area], np.arange(len(by_area)))
-        return self.histogram.colors[by_area[winners[cells]]]
-
-
-def make_cloud(
-    histogram: Histogram, space: Space, most_points: int, others: Array = NO_COLORS
-) -> Cloud:
-    """`others` are colours that will be measured against the points."""
-    cells = gather(to_points(histogram.colors, space), histogram.weights, most_points)
-    axes = 3 if min(histogram.colors.min(), others.min(initial=OPAQUE)) >= OPAQUE else 4
-    return Cloud(histogram, space, cells, Points.from_rows(cells.means[:, :axes], cells.weights))
-
-
 def fit_space(dither: Dither, emphasis: Emphasis = PHOTO) -> Space:
     if dither.space == "oklab" and dither.perceptual:
         return viewed_oklab(*emphasis.stretch)
@@ -84,19 +49,19 @@ def fit_palette(survey: Survey, k: int, recipe: Recipe, emphasis: Emphasis) -> F
     if len(histogram.colors) <= k and len(own := distinct(keep, histogram.colors)) <= k:
         return Fit(Target(own))
 
-    pins, flats = keep, None
+    pins, flats = keep, NO_COLORS
     if len(keep) < k - 1:
         pins = distinct(pins, histogram.colors[histogram.colors == TRANSPARENT])
     if perceptual:
-        flats = protect.flat_colors(histogram)
-        pins = distinct(pins, protect.large_flat_colors(flats, histogram, k - len(pins)))
+        plain = protect.flat_colors(histogram)
+        flats = plain.colors
+        pins = distinct(pins, protect.large_flat_colors(plain, histogram, k - len(pins)))
     free = histogram.select(~among(histogram.colors, pins))
     if not emphasis.by_texture:
         free = free._replace(weights=free.areas)
     cloud = make_cloud(free, fit_space(recipe.dither, emphasis), recipe.most_points, pins)
     if perceptual:
-        weights = cloud.cells.weights**emphasis.damping
-        cloud = cloud._replace(points=cloud.points._replace(weights=weights.astype(np.float32)))
+        cloud = cloud.reweighted(cloud.cells.weights**emphasis.damping)
         state, pins, error = _cluster_perceptually(cloud, k, pins, recipe.clustering, emphasis)
     else:
         state = cluster(cloud.points, k, recipe.clustering, cloud.centers_of(pins))
@@ -106,7 +71,7 @@ def fit_palette(survey: Survey, k: int, recipe: Recipe, emphasis: Emphasis) -> F
     colors = _real_colors(cloud, state) if medoids else cloud.colors_of(state.centers)
     colors[: len(pins)] = pins
     colors = _with_opaque_entries(colors, len(pins), cloud, state)
-    target = Target(colors, error, flats and flats.colors)
+    target = Target(colors, error, flats)
     if (
         perceptual
         and not medoids
@@ -130,34 +95,6 @@ def typical_error(state: Clustering) -> float:
     return max(math.sqrt(state.inertia / state.masses.sum()), 1e-3)
 
 
-def distinct(*colors: Array) -> Array:
-    """In the order in which they first appear."""
-    return np.array(list(dict.fromkeys(np.concatenate(colors).tolist())), np.uint32)
-
-
-def among(colors: Array, some: Array) -> Array:
-    if not len(some):
-        return np.zeros(len(colors), bool)
-    ordered = np.sort(some)
-    return np.asarray(ordered[np.searchsorted(ordered, colors).clip(max=len(some) - 1)] == colors)
-
-
-def topped_up(colors: Array, k: int, histogram: Histogram, space: Space) -> Array:
-    """`colors`, and as many of the image's worst served colours as make `k`."""
-    if len(colors) >= k:
-        return colors
-    spare = histogram.select(~among(histogram.colors, colors))
-    points = Points.from_rows(to_points(spare.colors, space))
-    costs, added = assign(points, to_points(colors, space)).distances * np.sqrt(spare.areas), []
-    for _ in range(min(k - len(colors), points.size)):
-        added.append(int(costs.argmax()))
-        costs = np.minimum(
-            costs, assign(points, points.rows(added[-1:])).distances * np.sqrt(spare.areas)
-        )
-        costs[added] = -1
-    return np.concatenate([colors, spare.colors[added]])
-
-
 def _cluster_perceptually(
     cloud: Cloud, k: int, pins: Array, settings: Settings, emphasis: Emphasis
 ) -> tuple[Clustering, Array, float]:
@@ -174,12 +111,7 @@ def _cluster_perceptually(
             stressed, assign(stressed, state.centers), settings, len(pins), Random(settings.seed)
         )
         state = assign(points, state.centers)
-    accents = protect.accents(cloud.histogram, cloud.cells, state, k - len(pins))
-    if len(accents):
-        crowded = np.vstack([cloud.centers_of(accents), state.centers])
-        pins = np.concatenate([accents, pins])
-        centers = merge_down(points, assign(points, crowded), k, len(pins))
-        state = ITERATIONS[settings.algorithm](points, centers, settings, len(pins))
+    state, pins = protect.with_accents(cloud, state, pins, settings)
     return state._replace(history=history), pins, error
 
 

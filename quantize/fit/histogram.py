@@ -12,7 +12,7 @@ from quantize.native.arrays import Array, F32x2, F64x2, I32x1, U8x2, U32x1, U32x
 
 MOST_PALETTE_COLORS = 256
 SOLID_DIFFERENCE = 12  # levels within which neighbours count as one surface
-ARTWORK_FLAT_SHARE = 0.15
+ARTWORK_FLAT_SHARE = 0.18
 FIRST_CAPACITY = 1 << 16
 GROWTH = 8
 MOST_MERGED_COLORS = 1 << 17

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from quantize.color.pixels import among
 from quantize.color.spaces import named_space, to_points
-from quantize.fit.fitting import among, make_cloud
+from quantize.fit.cloud import make_cloud
 from quantize.fit.histogram import Histogram
 from quantize.fit.protect import flat_colors
 from quantize.native.arrays import Array
@@ -14,6 +15,8 @@ TWINS = 0.055
 BLEND_SLACK = 0.05
 LEAST_INK_AREA, LEAST_INK_SHARE = 4, 1e-4
 LEAST_SOLID_SHARE = 0.02  # less than this of its pixels, and a colour is only ever an edge
+HAIRLINE_DISTANCE, LEAST_HAIRLINE_SHARE = 0.17, 3e-4
+LEAST_SOLID_OVERALL = 1 / 3
 EXPLAINED = 0.85
 MOST_INKS = 24
 MOST_POINTS = 4096
@@ -42,17 +45,25 @@ def inks(histogram: Histogram) -> Array | None:
         unclaimed[distances <= TWINS], stray[same] = 0, 0
     if not found or stray.sum() > (1 - EXPLAINED) * solid[foreground].sum():
         return None
-    colors = np.array(found, np.uint32)
-    is_blend = _distance_to_blends(points, to_points(colors, space)) <= BLEND_SLACK
+    is_blend = _distance_to_blends(points, found) <= BLEND_SLACK
     explained = areas[foreground & is_blend].sum() >= EXPLAINED * areas[foreground].sum()
-    return colors if explained and solid.sum() >= areas.sum() / 3 else None
+    if not explained or solid.sum() < LEAST_SOLID_OVERALL * areas.sum():
+        return None
+    while len(found) < MOST_INKS:  # hairlines have no solid pixel, but no blend explains them
+        distances = _distance_to_blends(points, found)
+        far = np.flatnonzero(distances > HAIRLINE_DISTANCE)
+        if areas[far].sum() < max(LEAST_INK_AREA, LEAST_HAIRLINE_SHARE * areas.sum()):
+            break
+        found.append(cloud.commonest(far[[np.argmax(distances[far] ** 2 * areas[far] ** 0.5)]])[0])
+    return np.array(found, np.uint32)
 
 
 def _is_flat(histogram: Histogram) -> Array:
     return among(histogram.colors, flat_colors(histogram).colors)
 
 
-def _distance_to_blends(points: Array, ends: Array) -> Array:
+def _distance_to_blends(points: Array, colors: list[int]) -> Array:
+    ends = to_points(np.array(colors, np.uint32), named_space("rgb"))
     nearest = np.full(len(points), np.inf)
     for i, start in enumerate(ends):
         offsets, steps = points - start, ends[i:] - start

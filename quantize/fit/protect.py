@@ -2,20 +2,25 @@
 
 import numpy as np
 
-from quantize.cluster.points import Clustering
+from quantize.cluster.breathing import merge_down
+from quantize.cluster.points import Clustering, assign
+from quantize.cluster.settings import Settings
+from quantize.cluster.solve import ITERATIONS
 from quantize.color.pixels import TRANSPARENT, unpack
-from quantize.fit.cells import Cells
+from quantize.fit.cloud import Cloud
 from quantize.fit.histogram import Histogram
 from quantize.native.arrays import Array
 
 MOST_FLAT_COLORS = 512
 LEAST_FLAT_AREA = 16
-LEAST_FLAT_SHARE = 2e-3  # of the image
+LEAST_FLAT_SHARE = 1e-3  # of the image
 FLAT_WITHIN_COLOR = 0.3  # of a colour's pixels, the share that must be flat
 BAND_LEVELS = 2  # the bands of a gradient differ by no more than this,
 BAND_AREA_RATIO = 4  # and are of like size
 
-LARGE_FLAT_SHARE = 0.015
+# An area is large if it covers this much of one entry's fair share of the image.
+LARGE_FLAT_PORTION = 0.4
+ALWAYS_LARGE_SHARE = 0.04
 PINNED_SHARE_OF_PALETTE = 0.75
 
 ACCENT_DISTANCE = 0.12  # from the nearest centre
@@ -45,22 +50,39 @@ def flat_colors(histogram: Histogram) -> Histogram:
 
 def large_flat_colors(flats: Histogram, histogram: Histogram, room: int) -> Array:
     visible = histogram.areas[histogram.colors != TRANSPARENT].sum()
-    large = flats.colors[flats.flat_areas >= LARGE_FLAT_SHARE * visible]
+    share = min(LARGE_FLAT_PORTION / max(room, 1), ALWAYS_LARGE_SHARE)
+    large = flats.colors[flats.flat_areas >= share * visible]
     return large[: int(room * PINNED_SHARE_OF_PALETTE)]
 
 
-def accents(histogram: Histogram, cells: Cells, state: Clustering, room: int) -> Array:
+def with_accents(
+    cloud: Cloud, state: Clustering, pins: Array, settings: Settings, least_area: float = 0
+) -> tuple[Clustering, Array]:
+    """The clustering and its pinned colours, once the least useful centres have made room."""
+    k, points = len(state.centers), cloud.points
+    accents = _accents(cloud, state, k - len(pins), max(least_area, LEAST_ACCENT_AREA))
+    if not len(accents):
+        return state, pins
+    pins = np.concatenate([accents, pins])
+    crowded = assign(points, np.vstack([cloud.centers_of(accents), state.centers]))
+    centers = merge_down(points, crowded, k, len(pins))
+    return ITERATIONS[settings.algorithm](points, centers, settings, len(pins)), pins
+
+
+def _accents(cloud: Cloud, state: Clustering, room: int, least_area: float) -> Array:
     """Colours of small solid areas that lie far from every centre, the most missed first."""
+    histogram, cells = cloud.histogram, cloud.cells
     typical = state.inertia / state.masses.sum()
     least = max(ACCENT_DISTANCE**2, ACCENT_ERRORS**2 * typical)
     solid = np.bincount(cells.labels, histogram.solid_areas, len(cells.weights))
     far = np.flatnonzero((state.distances > least) & (solid > 0))
-    distances, found = state.distances[far], []
+    distances = state.distances[far]
+    found: list[int] = []
     while len(far) and len(found) < int(room * ACCENTS_SHARE_OF_PALETTE):
         cell = far[np.argmax(distances * np.sqrt(solid[far]))]
         to_accent = np.square(cells.means[far] - cells.means[cell]).sum(axis=1)
         served = to_accent <= least
-        if solid[far[served]].sum() >= LEAST_ACCENT_AREA:
+        if solid[far[served]].sum() >= least_area:
             found.append(
                 histogram.colors[np.argmax(histogram.solid_areas * (cells.labels == cell))]
             )

@@ -3,7 +3,7 @@
 import numpy as np
 
 from quantize.cluster.points import assign
-from quantize.fit.fitting import Cloud
+from quantize.fit.cloud import Cloud
 from quantize.native.arrays import Array
 
 SWAP_ROUNDS = 4

@@ -3,15 +3,19 @@
 import numpy as np
 
 from quantize.cluster.points import Clustering, Points, assign
-from quantize.cluster.settings import Settings
 from quantize.cluster.solve import cluster
+from quantize.color.pixels import distinct
 from quantize.color.spaces import named_space, to_points, viewed_oklab
-from quantize.fit.fitting import Cloud, Recipe, distinct, make_cloud, topped_up
+from quantize.fit.cloud import Cloud, make_cloud, topped_up
+from quantize.fit.fitting import Recipe
 from quantize.fit.histogram import Histogram
 from quantize.fit.inks import inks
+from quantize.fit.protect import with_accents
 from quantize.native.arrays import Array
 
-T = dict(a=2.2, b=2.2, p=0.5, irls=0.3, n=2, acc=0.16)
+HUE_STRETCH = (3.0, 2.6)  # a second hue is worth more than a second shade
+CELL = 0.04  # fixed, so that the size and noise of the image do not change the weights
+STRAY_SHARE = 6e-5
 IGNORED_DISTANCE = 0.04  # in Oklab: takes in the noise and soft shadow of a background
 BORDER_SHARE = 0.5
 DOMINANT_SHARE = 0.2  # of its cluster: one such exact colour is the swatch, not the mean
@@ -19,7 +23,7 @@ LEAST_ACCENT_SHARE = 5e-4
 
 
 def pick_swatches(histogram: Histogram, k: int, recipe: Recipe, ignored: Array) -> Array:
-    """At most `k` colours, of which the first are those to keep."""
+    """At most `k` colours, among them those to keep."""
     keep, perceptual = recipe.keep, recipe.dither.perceptual
     drawn_in = inks(histogram) if perceptual else None
     if drawn_in is not None:  # the blends along edges are not colours; they count for their inks
@@ -31,14 +35,18 @@ def pick_swatches(histogram: Histogram, k: int, recipe: Recipe, ignored: Array) 
 
     space = named_space(recipe.dither.space)
     if perceptual and recipe.dither.space == "oklab":
-        space = viewed_oklab(T["a"], T["b"])
-    cloud = make_cloud(histogram, space, recipe.most_points)
-    if not perceptual:
-        state = cluster(cloud.points, k, recipe.clustering, cloud.centers_of(keep))
+        space = viewed_oklab(*HUE_STRETCH)
+    if perceptual:
+        cloud = _damped(make_cloud(histogram, space, recipe.most_points, keep, CELL))
     else:
-        state = _with_accents(cloud, k, recipe.clustering, keep)
-    picked = [_representative(cloud, state, label) for label in range(len(keep), k)]
-    return topped_up(distinct(keep, np.array(picked, np.uint32)), k, histogram, space)
+        cloud = make_cloud(histogram, space, recipe.most_points, keep)
+    settings = recipe.clustering._replace(seeding_points=None)
+    state, pins = cluster(cloud.points, k, settings, cloud.centers_of(keep)), keep
+    if perceptual:
+        least_area = LEAST_ACCENT_SHARE * histogram.areas.sum()
+        state, pins = with_accents(cloud, state, keep, settings, least_area)
+    picked = [_representative(cloud, state, label) for label in range(len(pins), k)]
+    return topped_up(distinct(pins, np.array(picked, np.uint32)), k, histogram, space)
 
 
 def nearest_areas(histogram: Histogram, colors: Array) -> Array:
@@ -71,19 +79,10 @@ def _close(colors: Array, to: Array) -> Array:
     return distances <= IGNORED_DISTANCE**2
 
 
-def _with_accents(cloud: Cloud, k: int, settings: Settings, keep: Array) -> Clustering:
-    """A colour counts by the root of its area, and for more the worse it is served."""
-    points = cloud.points._replace(weights=(cloud.points.weights ** T["p"]).astype(np.float32))
-    state = cluster(points, k, settings, cloud.centers_of(keep))
-    typical = np.float32(max(state.inertia / state.masses.sum(), 1e-9))
-    stress = np.zeros(points.size, np.float32)
-    for round_ in range(1, T["n"] + 1):
-        stress += state.distances / typical
-        stressed = points._replace(
-            weights=points.weights * (1 + np.float32(T["irls"] / round_) * stress)
-        )
-        state = cluster(stressed, k, settings, cloud.centers_of(keep))
-    return state
+def _damped(cloud: Cloud) -> Cloud:
+    """A colour counts by the root of its area; a stray one, which noise decides, for less."""
+    shares = cloud.cells.weights / cloud.cells.weights.sum()
+    return cloud.reweighted(shares / np.sqrt(shares + STRAY_SHARE))
 
 
 def _representative(cloud: Cloud, state: Clustering, label: int) -> int:

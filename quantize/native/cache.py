@@ -2,22 +2,25 @@
 
 import contextlib
 import functools
-import hashlib
 import os
 import stat
 from collections.abc import Iterator
+from importlib.util import source_hash  # 64 bits; importing hashlib takes 3 ms
 from pathlib import Path
 from types import FunctionType
 from typing import Any
 
-CHECKSUM_BYTES = hashlib.sha256().digest_size
+CHECKSUM_BYTES = 8
 PRIVATE_FOLDER = 0o700
 PRIVATE_FILE = 0o600
 
 
 def folder() -> Path:
-    if chosen := os.environ.get("QUANTIZE_CACHE_DIR"):
-        return Path(chosen)
+    return Path(os.environ.get("QUANTIZE_CACHE_DIR") or _usual_folder())
+
+
+@functools.cache
+def _usual_folder() -> Path:
     import platformdirs
 
     return platformdirs.user_cache_path("quantize", appauthor=False)
@@ -25,10 +28,8 @@ def folder() -> Path:
 
 def key_for(function: FunctionType, machine: str) -> str:
     """A name that changes with the kernel, all that it uses, this package and the machine."""
-    digest = hashlib.sha256(machine.encode() + _own_digest())
-    for part in _ingredients(function, set()):
-        digest.update(part)
-    return f"{function.__name__}-{digest.hexdigest()[:32]}"
+    parts = [machine.encode(), _own_digest(), *_ingredients(function, set())]
+    return f"{function.__name__.lstrip('_')}_{source_hash(b' '.join(parts)).hex()}"
 
 
 def read(key: str) -> bytes | None:
@@ -62,12 +63,12 @@ def _is_private(status: os.stat_result) -> bool:
 
 
 def _checksum(key: str, code: bytes) -> bytes:
-    return hashlib.sha256(key.encode() + code).digest()
+    return source_hash(key.encode() + code)
 
 
 @functools.cache
 def _file_digest(path: str) -> bytes:
-    return hashlib.sha256(Path(path).read_bytes()).digest()
+    return source_hash(Path(path).read_bytes())
 
 
 @functools.cache

@@ -28,16 +28,16 @@ def with_bounds_checks(function: FunctionType, helpers: list[FunctionType]) -> C
     return checked
 
 
-def optimised_module(function: FunctionType, helpers: list[FunctionType]) -> Any:
+def optimised_module(function: FunctionType, helpers: list[FunctionType], name: str) -> Any:
     for helper in helpers:
         _register(helper)
     compiled = _entry_point(function)
     module = llvm.parse_assembly(compiled.inspect_llvm())
-    module.get_function(compiled.native_name).name = machine.ENTRY_POINT
+    module.get_function(compiled.native_name).name = name
 
     # With only the entry point public, LLVM drops the paths for exceptions and reference counts.
     for symbol in (*module.functions, *module.global_variables):
-        if not symbol.is_declaration and symbol.name != machine.ENTRY_POINT:
+        if not symbol.is_declaration and symbol.name != name:
             symbol.linkage = "internal"
     tuning = llvm.create_pipeline_tuning_options(speed_level=3)
     passes = llvm.create_pass_builder(machine.target(), tuning)

@@ -55,8 +55,9 @@ class Kernel:
             if self.native is None:
                 key = cache.key_for(self.function, machine.description())
                 cached = cache.read(key)
-                address = (cached and machine.load(cached)) or machine.load(self._compile(key))
-                result = SCALARS.get(self.function.__annotations__["return"])
+                address = cached and machine.load(cached, key)
+                address = address or machine.load(self._compile(key), key)
+                result: Any = SCALARS.get(self.function.__annotations__["return"])
                 self.native = ctypes.CFUNCTYPE(result, *machine_types(self.parameters))(address)
             return self.native
 
@@ -64,7 +65,7 @@ class Kernel:
         logger.info("compiling %s", self.function.__name__)
         from quantize.native import compiler
 
-        code = machine.target().emit_object(compiler.optimised_module(self.function, HELPERS))
+        code = machine.target().emit_object(compiler.optimised_module(self.function, HELPERS, key))
         cache.write(key, code)
         return cast(bytes, code)
 

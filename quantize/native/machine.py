@@ -4,10 +4,6 @@ import functools
 import os
 from typing import Any
 
-ENTRY_POINT = "entry"
-
-_engines: list[Any] = []  # code lives only as long as its engine
-
 
 @functools.cache
 def _llvm() -> Any:
@@ -25,6 +21,7 @@ def _processor() -> tuple[str, str]:
     return _llvm().get_host_cpu_name(), _llvm().get_host_cpu_features().flatten()
 
 
+@functools.cache
 def description() -> str:
     """Everything outside our source that decides what code a kernel becomes."""
     import llvmlite
@@ -42,11 +39,14 @@ def target() -> Any:
     )
 
 
-def load(code: bytes) -> int:
-    """The address of the entry point in `code`, or 0 if it has none."""
-    llvm = _llvm()
-    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), target())
-    engine.add_object_file(llvm.ObjectFileRef.from_data(code))
-    engine.finalize_object()
-    _engines.append(engine)
-    return int(engine.get_function_address(ENTRY_POINT))
+@functools.cache
+def _engine() -> Any:
+    """Code lives only as long as this does."""
+    return _llvm().create_mcjit_compiler(_llvm().parse_assembly(""), target())
+
+
+def load(code: bytes, symbol: str) -> int:
+    """The address of `symbol` in `code`, or 0 if it is not there."""
+    _engine().add_object_file(_llvm().ObjectFileRef.from_data(code))
+    _engine().finalize_object()
+    return int(_engine().get_function_address(symbol))

@@ -10,7 +10,8 @@ from quantize.cluster.settings import Settings
 from quantize.cluster.solve import cluster
 from quantize.codecs.outputs import encode
 from quantize.codecs.pictures import IndexedImage, Source, Writing
-from quantize.fit.fitting import Cloud, fit_space, make_cloud
+from quantize.fit.cloud import Cloud, make_cloud
+from quantize.fit.fitting import fit_space
 from quantize.native.arrays import Array
 from quantize.pipeline import stages
 from quantize.pipeline.options import MOST_COLORS, Options

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from quantize.codecs.png_writer import rough_size
+from quantize.color.pixels import NO_COLORS, among
 from quantize.color.score import score
 from quantize.color.texture import BLOCK, Texture
 from quantize.fit.fitting import Fit
@@ -19,7 +20,7 @@ from quantize.pipeline.stages import Scene
 
 MOST_COLORS = 64  # with more, the attempts hardly differ
 LEAST_SIDE = 96
-OTHER_THRIFTS = (-0.22, 0.12)  # fuller dither for soft shadows, and less for busy drawings
+OTHER_THRIFTS = (0.08, 0.25)  # busy drawings hardly miss the dither that these leave out
 POINTS_PER_LOG_SIZE = 25  # a point of score is worth a twenty-fifth more bytes,
 MOST_POINTS_TRADED = 1.5  # but no saving is worth more than this
 TILE = 64
@@ -55,7 +56,11 @@ def audition(
     dither_is_ours = options.dither == "auto" and options.dither_strength is None and not thrift
     if dither_is_ours and survey.histogram.is_artwork:
         fit = _best(trials).fit
-        trials += in_threads(lambda other: tried(fit, other), OTHER_THRIFTS, options.jobs)
+        others = [(fit, other) for other in OTHER_THRIFTS]
+        # Small plain areas that got no entry of their own may look better mixed than wrong.
+        if not among(fit.target.flat_colors, fit.target.colors).all():
+            others.append((fit._replace(target=fit.target._replace(flat_colors=NO_COLORS)), 0.0))
+        trials += in_threads(lambda other: tried(*other), others, options.jobs)
     return _best(trials)[:2]
 
 

@@ -7,10 +7,9 @@ import numpy as np
 
 from quantize.codecs.pictures import Picture, Source
 from quantize.codecs.source import ImageLike, name_of, open_source
-from quantize.color.pixels import OPAQUE, pack, unpack
+from quantize.color.pixels import NO_COLORS, OPAQUE, distinct, pack, unpack
 from quantize.errors import QuantizeError, about
 from quantize.fit import swatches
-from quantize.fit.fitting import NO_COLORS, distinct
 from quantize.fit.histogram import Histogram, count_colors
 from quantize.fit.survey import Survey, merge_surveys
 from quantize.palette.palette import Palette

@@ -10,11 +10,12 @@ from quantize.cluster.points import assign
 from quantize.cluster.settings import Settings
 from quantize.codecs.outputs import OUTPUT_FORMATS
 from quantize.codecs.pictures import Picture
-from quantize.color.pixels import OPAQUE, TRANSPARENT, flattened, pack, with_binary_alpha
+from quantize.color.pixels import OPAQUE, TRANSPARENT, among, flattened, pack, with_binary_alpha
 from quantize.color.spaces import named_space, to_points
 from quantize.color.texture import Texture, even_texture, measure_texture
 from quantize.errors import QuantizeError, UsageError
 from quantize.fit import fitting, protect
+from quantize.fit.cloud import make_cloud, topped_up
 from quantize.fit.emphasis import emphases_for, importance
 from quantize.fit.fitting import Fit, Recipe
 from quantize.fit.histogram import EVEN, NO_MASK, Histogram, count_colors
@@ -106,11 +107,11 @@ def paint_with_every_entry(
         indices, colors = paint(scene, target, options, thrift), target.colors
         if options.palette or not target.error:
             return indices, colors
-        wanted = (count_indices(indices, len(colors)) > 0) | fitting.among(colors, kept(options))
+        wanted = (count_indices(indices, len(colors)) > 0) | among(colors, kept(options))
         if wanted.all():
             return indices, colors
         space = named_space(options.space)
-        colors = _in_storing_order(fitting.topped_up(colors[wanted], len(colors), histogram, space))
+        colors = _in_storing_order(topped_up(colors[wanted], len(colors), histogram, space))
         if np.array_equal(colors, target.colors):  # a merged histogram's colours may be no pixel's
             return indices, colors
         target = target._replace(colors=colors)
@@ -125,7 +126,7 @@ def palette_size(histogram: Histogram, options: Options, most: int = ELBOW_RANGE
 def elbow_curve(histogram: Histogram, options: Options, most: int = ELBOW_RANGE) -> Array:
     """The mean squared error for k = 1 … `most`, with every pixel counting once."""
     space = fitting.fit_space(dither_of(options))
-    cloud = fitting.make_cloud(histogram._replace(weights=histogram.areas), space, ELBOW_POINTS)
+    cloud = make_cloud(histogram._replace(weights=histogram.areas), space, ELBOW_POINTS)
     curve = error_curve(cloud.points, most, ELBOW_SETTINGS._replace(seed=options.seed))
     return np.asarray(curve / histogram.areas.sum())
 
@@ -159,7 +160,7 @@ def recipe_for(options: Options, effort: Effort, k: int) -> Recipe:
         relaxation=RELAXATION,
         breaths=effort.breaths if options.max_iter is None else 0,
         seeding_points=SEEDING_POINTS,
-        seeding_trials=SEEDING_TRIALS,
+        seeding_trials=SEEDING_TRIALS if k > FEW_COLORS else None,
         jobs=options.jobs,
     )
     points = effort.points
@@ -193,7 +194,7 @@ def _given_palette(histogram: Histogram, colors: Array, k: int, options: Options
     room = min(k, MOST_COLORS - needs_clear) if len(colors) <= k else k - needs_clear
     space = fitting.fit_space(dither_of(options))
     visible = histogram.select((histogram.colors != TRANSPARENT) | (len(histogram.colors) == 1))
-    cloud = fitting.make_cloud(visible, space, ELBOW_POINTS, colors)
+    cloud = make_cloud(visible, space, ELBOW_POINTS, colors)
     if len(colors) > room:
         colors = colors[best_entries(cloud, colors, room)]
     error = fitting.typical_error(assign(cloud.points, cloud.centers_of(colors)))

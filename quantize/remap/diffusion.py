@@ -62,6 +62,7 @@ class Style(NamedTuple):
     run_bonus: float = 0.0  # the squared error worth paying to lengthen a run, which deflates well
     pair_bonus: float = 0.0  # and to begin one
     speck_cost: float = 0.0  # times the fourth power of the lightness error
+    tint_cost: float = 0.0  # and of the colour error
 
 
 class _Work(NamedTuple):
@@ -223,7 +224,8 @@ def _cost(other: Any, here: Any, y: int, weights: Vector, style: Style, work: _W
     miss, speck = error - load_wide(work.residuals, here), error * error
     is_opaque = maximum(spread(load_wide(work.notes, y), OPACITY) - NEARLY_OPAQUE, 0)
     bar = load_wide(work.tags, other) * is_opaque * vec4(0, 1 / (1 - NEARLY_OPAQUE), 0, 0)
-    return total(miss * miss * weights + speck * speck * vec4(style.speck_cost, 0, 0, 0) + bar)
+    speck_costs = vec4(style.speck_cost, style.tint_cost, style.tint_cost, 0)
+    return total(miss * miss * weights + speck * speck * speck_costs + bar)
 
 
 @helper

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from quantize.color.pixels import NO_COLORS
 from quantize.color.spaces import Space, named_space, viewed_oklab
 from quantize.color.texture import Texture, even_texture
 from quantize.native import kernel
@@ -30,13 +31,14 @@ PLAIN_LIMIT_ERRORS = 6.0
 
 # Automatic dithering. The four values of a row are for lightness, the colour axes and alpha.
 AUTO_KERNEL = (-0.02, -0.12, 0.1, 0.37, 0.31, 0.36)
-AUTO_STRENGTH = (0.8, 0.61, 0.88, 0.8)
-AUTO_STRENGTH_WHERE_SMOOTH = (0.0, -0.25, -0.1, 0.0)
+AUTO_STRENGTH_BUSY = (0.77, 0.61, 0.88, 0.8)
+AUTO_STRENGTH_SMOOTH = (0.91, 0.36, 0.78, 0.9)
 AUTO_LIMIT_ERRORS = (6.0, 3.0, 3.0, 6.0)
-RUN_BONUS, PAIR_BONUS = 1.6, 0.6  # squared errors
+RUN_BONUS, PAIR_BONUS = 1.8, 0.6  # squared errors
 STREAK_ERROR = 0.025  # with a coarser palette than this runs would show, so their bonus levels off
 SPECK_COST = 0.4
 SPECK_ERROR = 0.007  # a coarser palette than this cannot do without its specks
+TINT_COST = 0.03
 LIGHT_MIXING = 1.1
 LIGHT_MIXING_ERROR = 0.05  # the correction is an approximation for small errors
 THRIFT_RUN_GAIN = 20
@@ -47,7 +49,7 @@ class Dither(NamedTuple):
     strength: float | None = None
     space: str = "oklab"
     perceptual: bool = True
-    thrift: float = 0.0  # how much more picture to give up for bytes: up to 1, or a little below 0
+    thrift: float = 0.0  # 0..1: how much more picture to give up for bytes
 
 
 class Target(NamedTuple):
@@ -55,7 +57,7 @@ class Target(NamedTuple):
 
     colors: Array  # (k,) pixels
     error: float = 0.0  # the typical distance from a pixel to its nearest entry
-    flat_colors: Array | None = None  # of areas that automatic dithering leaves clean
+    flat_colors: Array = NO_COLORS  # of areas that automatic dithering leaves clean
 
 
 def remap(pixels: Array, texture: Texture, target: Target, dither: Dither, jobs: int = 1) -> Array:
@@ -66,7 +68,7 @@ def remap(pixels: Array, texture: Texture, target: Target, dither: Dither, jobs:
 
     space = dither_space(dither)
     automatic = dither.method == "auto"
-    flat_colors = target.flat_colors if automatic and dither.perceptual else None
+    flat_colors = target.flat_colors if automatic and dither.perceptual else NO_COLORS
     lookup = build_lookup(target.colors, space, flat_colors)
     if dither.method in MASKS:
         mask = MASKS[dither.method]()
@@ -105,21 +107,19 @@ def _plain_style(dither: Dither, error: float) -> Style:
 
 
 def _automatic_style(dither: Dither, error: float) -> Style:
-    scale = _strength(dither, AUTO_STRENGTH[0]) / AUTO_STRENGTH[0]
+    scale = _strength(dither, AUTO_STRENGTH_SMOOTH[0]) / AUTO_STRENGTH_SMOOTH[0]
+    busy, smooth = np.multiply([AUTO_STRENGTH_BUSY, AUTO_STRENGTH_SMOOTH], scale).clip(max=1)
     squared = error * error
-    affordable = (
-        squared / (1 + squared / STREAK_ERROR**2) * max(0, 1 + THRIFT_RUN_GAIN * dither.thrift)
-    )
+    affordable = squared / (1 + squared / STREAK_ERROR**2) * (1 + THRIFT_RUN_GAIN * dither.thrift)
     return Style(
         taps=_per_axis(np.array(AUTO_KERNEL)[:, None]),
-        strength=_per_axis(
-            np.multiply([AUTO_STRENGTH, AUTO_STRENGTH_WHERE_SMOOTH], scale).clip(max=1)
-        ),
+        strength=_per_axis([busy, smooth - busy]),
         limit=_per_axis(np.multiply([AUTO_LIMIT_ERRORS], error).clip(max=1)),
         cell=_cell(error),
         light_mixing=LIGHT_MIXING * min(1, LIGHT_MIXING_ERROR / error),
         run_bonus=RUN_BONUS * affordable,
         pair_bonus=PAIR_BONUS * affordable,
+        tint_cost=TINT_COST / squared,
         speck_cost=SPECK_COST / squared / (1 + squared * squared / SPECK_ERROR**4),
     )
 

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from quantize.color.pixels import OPAQUE, hashed
+from quantize.color.pixels import NO_COLORS, OPAQUE, hashed
 from quantize.color.spaces import Space, to_points
 from quantize.native import helper, kernel
 from quantize.native.arrays import Array, F32x2, I32x1, I64x1, U32x1
@@ -23,13 +23,13 @@ class Lookup(NamedTuple):
     settled: I64x1  # a hash table of colour << 8 | index, for colours that are never dithered
 
 
-def build_lookup(colors: Array, space: Space, flat_colors: Array | None = None) -> Lookup:
+def build_lookup(colors: Array, space: Space, flat_colors: Array = NO_COLORS) -> Lookup:
     """The palette's own `colors` are settled, and so are `flat_colors`, on their nearest entry."""
     rows = to_points(colors, space)
     bars = np.zeros((2, len(colors)), np.float32)
     if (colors >= OPAQUE).any():
         bars[1, colors < OPAQUE] = BARRED
-    settling = colors if flat_colors is None else np.concatenate([colors, flat_colors])
+    settling = np.concatenate([colors, flat_colors])
     bits = min(MOST_SETTLED_BITS, (len(settling) * SLOTS_PER_COLOR - 1).bit_length())
     lookup = Lookup(rows, np.ascontiguousarray(rows.T), bars, np.full(1 << bits, NOT_SETTLED))
     _settle(lookup, settling, to_points(settling, space), np.empty(len(colors), np.int32))

@@ -1,0 +1,1 @@
+"""quantize beside its peers. Run `python -m benchmarks --help`."""

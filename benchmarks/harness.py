@@ -1,0 +1,94 @@
+"""Inputs, timing and tables."""
+
+import functools
+import statistics
+import subprocess
+import time
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from PIL import Image
+
+Tables = Iterator[tuple[str, str]]
+
+PHOTOS = ("kodak", "gb82")
+
+
+class Bench(NamedTuple):
+    corpus: Path
+    scratch: Path
+    clips: Path | None
+
+    def images(self, *folders: str) -> list[Path]:
+        return [path for folder in folders for path in sorted((self.corpus / folder).glob("*.png"))]
+
+    @property
+    def large_jpeg(self) -> Path:
+        return self.corpus / "large-jpeg" / "Canon_EOS_450D.jpg"
+
+    def made(self, name: str, make: Callable[[], Image.Image], **saving: object) -> Path:
+        path = self.scratch / name
+        if not path.exists():
+            path.parent.mkdir(exist_ok=True)
+            make().save(path, **saving)
+        return path
+
+    def large_png(self) -> Path:
+        return self.made("12mp.png", lambda: Image.open(self.large_jpeg))
+
+    def enlarged(self, megapixels: int) -> Path:
+        """The large photo repeated, since scaling it up would make it smoother."""
+
+        def tiled() -> Image.Image:
+            photo = Image.open(self.large_jpeg)
+            height = round((megapixels * 1e6 / 1.5) ** 0.5)
+            canvas = Image.new("RGB", (height * 3 // 2, height))
+            for top in range(0, canvas.height, photo.height):
+                for left in range(0, canvas.width, photo.width):
+                    canvas.paste(photo, (left, top))
+            return canvas
+
+        return self.made(f"{megapixels}mp.png", tiled, compress_level=1)
+
+
+def run(*words: object, **settings: object) -> str:
+    command = [str(word) for word in words]
+    return subprocess.run(command, check=True, capture_output=True, text=True, **settings).stdout
+
+
+def command(*words: object) -> Callable[[], str]:
+    return functools.partial(run, *words)
+
+
+def pngquant(source: Path, k: int, output: Path, *more: object) -> Callable[[], str]:
+    return command("pngquant", "--strip", "--force", *more, "-o", output, k, source)
+
+
+def quantize(source: Path, k: int, output: Path, *more: object) -> Callable[[], str]:
+    return command("quantize", source, "-k", k, "-o", output, "--force", *more)
+
+
+def seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def race(*contenders: Callable[[], object], rounds: int = 3) -> list[float]:
+    """Median seconds, with the contenders run in turn after the first has warmed the caches."""
+    contenders[0]()
+    laps = [[seconds(work) for work in contenders] for _ in range(rounds)]
+    return [statistics.median(times) for times in zip(*laps, strict=True)]
+
+
+def peak_bytes(work: functools.partial) -> int:
+    """Through GNU time, since a child of this process would count our own memory too."""
+    words = ["/usr/bin/time", "-f", "%M", *map(str, work.args)]
+    return 1024 * int(subprocess.run(words, check=True, capture_output=True).stderr.split()[-1])
+
+
+def table(header: str, rows: Iterable[Iterable[object]]) -> str:
+    columns = header.split("|")
+    lines = [columns, ["---"] * len(columns), *rows]
+    return "\n".join("| " + " | ".join(str(cell).strip() for cell in line) + " |" for line in lines)

@@ -1,0 +1,49 @@
+"""The published metrics. They are slow, so results are kept by the content of the pictures."""
+
+import hashlib
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+import platformdirs
+from PIL import Image
+from ssimulacra2 import compute_ssimulacra2
+
+from benchmarks.harness import run
+
+CACHE = platformdirs.user_cache_path("quantize-benchmarks")
+
+
+def ssimulacra2(original: Image.Image | Path, result: Image.Image | Path) -> float:
+    """It ignores alpha, so this is the worse of the scores on black and on white."""
+    pair = [_opened(original), _opened(result)]
+    opaque = all(image.getextrema()[3][0] == 255 for image in pair)
+    backgrounds = ["black"] if opaque else ["black", "white"]
+    return min(_measured(compute_ssimulacra2, pair, color) for color in backgrounds)
+
+
+def butteraugli(original: Path, result: Path) -> float:
+    return _measured(_butteraugli_3_norm, [_opened(original), _opened(result)], "black")
+
+
+def _butteraugli_3_norm(original: Path, result: Path) -> float:
+    return float(run("butteraugli_main", original, result, "--pnorm", 3).split()[-1])
+
+
+def _opened(image: Image.Image | Path) -> Image.Image:
+    return (Image.open(image) if isinstance(image, Path) else image).convert("RGBA")
+
+
+def _measured(metric: Callable[..., float], pair: list[Image.Image], background: str) -> float:
+    canvas = Image.new("RGBA", pair[0].size, background)
+    flat = [Image.alpha_composite(canvas, image).convert("RGB") for image in pair]
+    digest = hashlib.sha256(b"".join(image.tobytes() for image in flat)).hexdigest()
+    entry = CACHE / f"{metric.__name__}-{digest}"
+    if not entry.exists() or not entry.stat().st_size:
+        with tempfile.TemporaryDirectory() as folder:
+            paths = [Path(folder, f"{name}.ppm") for name in ("original", "result")]
+            for image, path in zip(flat, paths, strict=True):
+                image.save(path)
+            CACHE.mkdir(parents=True, exist_ok=True)
+            entry.write_text(str(float(metric(*paths))))
+    return float(entry.read_text())
