@@ -109,4 +109,4 @@ def _survey(job: Job, task: Task) -> Survey:
     options = job.options
     with open_source(job.located(task.input), options.reading) as source:
         scenes = (stages.prepare(picture, options) for picture in source.pictures())
-        return merge_surveys(stages.survey(scene, options) for scene in scenes)
+        return merge_surveys(stages.survey(scene, options, one_of_many=True) for scene in scenes)

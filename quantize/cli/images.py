@@ -99,7 +99,7 @@ def _start_report(tasks: list[Task]) -> Any:
 
 def _with_frame_bar(source: Source) -> Source:
     return source._replace(
-        pictures=lambda: console.progress(source.pictures(), source.count, "frame", quiet=False)
+        pictures=lambda: console.progress(source.pictures(), source.length, "frame", quiet=False)
     )
 
 

@@ -27,7 +27,7 @@ class Source(NamedTuple):
     pictures: Callable[[], Iterator[Picture]]
     kind: Literal["still", "pages", "animation"] = "still"
     format: str = ""
-    count: int | None = 1  # None where it is not known before decoding
+    length: int | None = 1  # None where it is not known before decoding
     plays: int = 0  # 0 is for ever
     file_size: int = 0
 
@@ -54,7 +54,7 @@ class IndexedImage(NamedTuple):
 
 class Writing(NamedTuple):
     animated: bool = False
-    count: int = 1  # pictures that will be written
+    length: int = 1  # pictures that will be written
     plays: int = 0
     effort: str = "balanced"
     jobs: int = 1

@@ -71,7 +71,7 @@ def _header(image: IndexedImage, colors: Array, depth: int, writing: Writing) ->
     chunks = [(b"IHDR", struct.pack(">IIBB3x", *image.indices.shape[::-1], depth, INDEXED_COLOR))]
     chunks += _metadata_chunks(image.metadata)
     if writing.animated:
-        chunks.append((b"acTL", struct.pack(">II", writing.count, writing.plays)))
+        chunks.append((b"acTL", struct.pack(">II", writing.length, writing.plays)))
     chunks.append((b"PLTE", unpack(colors)[:, :3].tobytes()))
     if alphas := unpack(colors)[:, 3].tobytes().rstrip(b"\xff"):
         chunks.append((b"tRNS", alphas))

@@ -125,9 +125,9 @@ def _open_image(file: BinaryIO, container: Container, reading: Reading) -> Sourc
     if len(frames) == 1:
         return Source(pictures)
     if container.name in PAGED_FORMATS:
-        return Source(pictures, "pages", count=len(frames))
+        return Source(pictures, "pages", length=len(frames))
     plays = _plays(header, container.name)
-    return Source(pictures, "animation", count=len(frames), plays=plays)
+    return Source(pictures, "animation", length=len(frames), plays=plays)
 
 
 def _frame_numbers(header: Any, format: str) -> list[int] | range:
@@ -162,7 +162,7 @@ def _narrowed(source: Source, reading: Reading) -> Source:
         if reading.frame is not None:
             picture = next(itertools.islice(chosen, reading.frame, None), None)
             if picture is None:
-                total = f": there are {counted(source.count, 'frame')}" if source.count else ""
+                total = f": there are {counted(source.length, 'frame')}" if source.length else ""
                 raise QuantizeError(f"no frame {reading.frame}, counting from 0{total}")
             chosen = iter([picture])
         for picture in chosen:
@@ -174,7 +174,7 @@ def _narrowed(source: Source, reading: Reading) -> Source:
 
     if reading.frame is None:
         return source._replace(pictures=pictures)
-    return source._replace(pictures=pictures, kind="still", count=1)
+    return source._replace(pictures=pictures, kind="still", length=1)
 
 
 @contextlib.contextmanager

@@ -14,6 +14,7 @@ from quantize.codecs import normalize
 from quantize.codecs.containers import Container
 from quantize.codecs.limits import check_size
 from quantize.codecs.pictures import Picture, Reading, Source
+from quantize.codecs.spool import Spool
 from quantize.errors import QuantizeError, missing_extra
 
 MOST_FPS = 50  # browsers slow a GIF down if its frames last less than 20 ms
@@ -50,7 +51,7 @@ def open_video(file: BinaryIO, container: Container, reading: Reading) -> Source
 
     if about["duration"] and seconds <= 0:
         raise QuantizeError(f"--start is past the video's end at {about['duration']:g} s")
-    return Source(pictures, "animation", count=None)
+    return Source(Spool(pictures).pictures, "animation", length=None)
 
 
 @contextlib.contextmanager
@@ -73,7 +74,7 @@ def _reader(file: BinaryIO, container: Container, before: Any, after: Any) -> It
                 path,
                 "FFMPEG",
                 input_params=before,
-                output_params=after,  # type: ignore[arg-type]
+                output_params=after,
             ) as reader:
                 yield reader
         except (OSError, RuntimeError) as error:

@@ -48,7 +48,9 @@ class Animation:
 
     def _surveys(self) -> Iterator[Survey]:
         def survey(picture: Picture) -> Survey:
-            return stages.survey(stages.prepare(picture, self.options), self.options)
+            return stages.survey(
+                stages.prepare(picture, self.options), self.options, one_of_many=True
+            )
 
         for one in self._map(survey, self.source.pictures()):
             self.count += 1

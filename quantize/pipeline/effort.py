@@ -34,10 +34,10 @@ EFFORTS = {
 # Textbook k-means is judged by squared error alone, which takes more points and iterations.
 UNIFORM_EFFORTS = {
     "fast": Effort(32_768, 2048, max_iter=10, breaths=0, tuning_rounds=0, thumbnail=0),
-    "balanced": Effort(65_536, 2048, max_iter=20, breaths=3, tuning_rounds=0, thumbnail=0),
-    "best": Effort(1 << 20, 16_384, max_iter=40, breaths=12, tuning_rounds=0, thumbnail=0),
+    "balanced": Effort(49_152, 3072, max_iter=6, breaths=3, tuning_rounds=0, thumbnail=0),
+    "best": Effort(1 << 20, 16_384, max_iter=30, breaths=12, tuning_rounds=0, thumbnail=0),
 }
-UNIFORM_POINTS_PER_COLOR = 1 / 24  # multiplies `points`, so that every cluster has enough
+UNIFORM_BASE_COLORS = 20  # with more, the sample and the points grow in step
 
 SWATCH_EFFORT = Effort(131_072, 2048, max_iter=30, breaths=2, tuning_rounds=0, thumbnail=0)
 SWATCH_RESTARTS = {"fast": 1, "balanced": 4, "best": 16}

@@ -22,7 +22,7 @@ from quantize.fit.histogram import EVEN, NO_MASK, Histogram, count_colors
 from quantize.fit.subset import best_entries
 from quantize.fit.survey import Survey, thumbnail
 from quantize.native.arrays import Array
-from quantize.pipeline.effort import EFFORTS, UNIFORM_EFFORTS, UNIFORM_POINTS_PER_COLOR, Effort
+from quantize.pipeline.effort import EFFORTS, UNIFORM_BASE_COLORS, UNIFORM_EFFORTS, Effort
 from quantize.pipeline.options import MOST_COLORS, Options
 from quantize.remap.dither import Dither, Target, count_indices, remap
 
@@ -65,8 +65,10 @@ def limit_alpha(picture: Picture, options: Options) -> Picture:
     return picture._replace(pixels=pixels)
 
 
-def survey(scene: Scene, options: Options) -> Survey:
+def survey(scene: Scene, options: Options, one_of_many: bool = False) -> Survey:
     pixels, effort = scene.picture.pixels, effort_of(options)
+    if one_of_many:
+        effort = effort._replace(sample=effort.sample // 4, thumbnail=effort.thumbnail // 4)
     mask = mask_for(pixels, options)
     if mask.size:  # masked out or not, what is clear needs its entry
         mask = np.where(pixels == TRANSPARENT, np.uint8(255), mask)
@@ -132,7 +134,11 @@ def elbow_curve(histogram: Histogram, options: Options, most: int = ELBOW_RANGE)
 
 
 def effort_of(options: Options) -> Effort:
-    return (EFFORTS if options.perceptual else UNIFORM_EFFORTS)[options.effort]
+    if options.perceptual:
+        return EFFORTS[options.effort]
+    effort = UNIFORM_EFFORTS[options.effort]
+    scale = max(1, (ELBOW_RANGE if options.k == "auto" else options.k) / UNIFORM_BASE_COLORS)
+    return effort._replace(sample=int(effort.sample * scale), points=int(effort.points * scale))
 
 
 def dither_of(options: Options) -> Dither:
@@ -163,10 +169,9 @@ def recipe_for(options: Options, effort: Effort, k: int) -> Recipe:
         seeding_trials=SEEDING_TRIALS if k > FEW_COLORS else None,
         jobs=options.jobs,
     )
-    points = effort.points
-    if not options.perceptual:
-        points = int(points * max(1, k * UNIFORM_POINTS_PER_COLOR))
-    return Recipe(clustering, dither_of(options), points, effort.tuning_rounds, kept(options))
+    return Recipe(
+        clustering, dither_of(options), effort.points, effort.tuning_rounds, kept(options)
+    )
 
 
 def sample_size(pixels: Array, options: Options, effort: Effort) -> int:

@@ -10,13 +10,15 @@ from quantize.native.arrays import Array, F32x2, U8x2, U32x2
 from quantize.native.vector import Vector, load, maximum, store, vec4
 
 # In levels of 255. One pixel may stray further than the mean of its neighbourhood may drift.
-T = dict(pixel=4.0, mean=1.2, np=2.5, nm=0.45, most=4.0)
+PIXEL_LIMIT, PIXEL_LIMIT_PER_NOISE = 3.0, 3.2
+MEAN_LIMIT, MEAN_LIMIT_PER_NOISE = 1.0, 0.55
+MOST_NOISE = 5.0
 THRIFT_GAIN = 5.0
 RADIUS = 2
 WINDOW = 2 * RADIUS + 1
 NOISE_TILE = 8
 NOISE_STRIDE = 2
-QUIET_QUANTILE = 0.25
+QUIET_QUANTILE = 0.1
 
 
 class Motion:
@@ -33,9 +35,9 @@ class Motion:
         if self.anchors is None:
             self.anchors = pixels.copy()
             return None
-        noise = 0.0 if exact else min(_noise(previous, pixels), T["most"])
-        pixel_limit = 0 if exact else (T["pixel"] + T["np"] * noise) * self.scale
-        mean_limit = (T["mean"] + T["nm"] * noise) * self.scale
+        noise = 0.0 if exact else min(_noise(previous, pixels), MOST_NOISE)
+        pixel_limit = 0 if exact else (PIXEL_LIMIT + PIXEL_LIMIT_PER_NOISE * noise) * self.scale
+        mean_limit = (MEAN_LIMIT + MEAN_LIMIT_PER_NOISE * noise) * self.scale
         changed = np.empty(pixels.shape, np.uint8)
         columns = np.zeros((pixels.shape[1] + WINDOW, 4), np.float32)
         _compare(pixels, previous, self.anchors, pixel_limit, mean_limit, columns, changed)
@@ -44,7 +46,7 @@ class Motion:
 
 
 def _noise(previous: Array, pixels: Array) -> float:
-    """The mean step in green from frame to frame, in the quieter parts that are not frozen."""
+    """The mean step in green from frame to frame, in the quietest parts: noise is everywhere."""
     grid = (slice(None, None, NOISE_STRIDE),) * 2
     before, after = ((frame[grid] >> 8 & 0xFF).astype(np.int16) for frame in (previous, pixels))
     height, width = (side // NOISE_TILE for side in before.shape)
