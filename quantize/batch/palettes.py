@@ -46,7 +46,7 @@ def palette_outputs(inputs: list[Input], folder: str, format: str, force: bool) 
 def find_palettes(
     requests: Sequence[Request], options: Options, shared: bool, executor: Executor | None
 ) -> Iterator[Found | str]:
-    """A palette or an error message for each input; or, if `shared`, one palette after the errors."""
+    """A palette or an error message for each input; if `shared`, the errors and one palette."""
     jobs = options.jobs
     options = options._replace(jobs=threads_each(len(requests), jobs))
     if not shared:

@@ -59,7 +59,9 @@ def plan(inputs: list[Input], output: str | None, format: str | None, policy: Po
 
 
 def check_not_inputs(outputs: Iterable[str], inputs: Iterable[Task | Input | str]) -> None:
-    existing = {number: path for path in outputs if (number := files.identity(path)) is not None}
+    existing: dict[int | None, str] = {
+        number: path for path in outputs if (number := files.identity(path)) is not None
+    }
     for one in inputs if existing else ():
         path = one if isinstance(one, str) else one[0]
         if clash := existing.get(files.identity("/dev/stdin" if path == STANDARD_STREAM else path)):
@@ -96,7 +98,7 @@ def _single(inputs: list[Input], output: str, format: str | None) -> Task:
 
 
 def _in_place(inputs: list[Input]) -> list[Task]:
-    tasks = {}
+    tasks: dict[str, Task] = {}
     for one in inputs:
         format = peek(one.path)[0]
         skip = ""

@@ -37,7 +37,9 @@ def quantize_files(
     """
     paths = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
     job, tasks = prepare_batch(
-        [os.fspath(path) for path in paths], output and os.fspath(output), {"k": k, **options}
+        [os.fspath(path) for path in paths],
+        None if output is None else os.fspath(output),
+        {"k": k, **options},
     )
     return run_batch(job, tasks, executor)
 

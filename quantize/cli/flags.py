@@ -4,7 +4,7 @@ Values stay text here: `pipeline.options` checks them, for the command and the l
 """
 
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import click
@@ -100,8 +100,9 @@ class Command(click.Command):
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         listed = set(itertools.chain(*self.sections.values()))
-        rest = [param for param in self.get_params(ctx) if param not in listed]
-        for title, params in {**self.sections, "About": rest}.items():
+        rest = [p for p in self.get_params(ctx) if isinstance(p, click.Option) and p not in listed]
+        sections: dict[str, Sequence[click.Parameter]] = {**self.sections, "About": rest}
+        for title, params in sections.items():
             with formatter.section(title):
                 formatter.write_dl([row for p in params if (row := p.get_help_record(ctx))])
 

@@ -59,7 +59,8 @@ def run(
     if not quiet:
         console.announce_compiling()
 
-    status, for_report, total = 0, [], 0
+    status = total = 0
+    for_report: list[Found] = []
     requests = _requests(found_inputs, bool(report))
     with command_executor(None, len(requests), options.jobs) as executor:
         results = find_palettes(requests, options, shared_palette, executor)

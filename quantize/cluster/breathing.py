@@ -38,7 +38,7 @@ def merge_down(points: Points, state: Clustering, k: int, pinned: int) -> Array:
     means = state.centers + steps_to_means(points, state, pinned)
     masses = state.masses.copy()
     _merge(means, masses, k, pinned, np.empty(len(means), np.int64), np.empty(len(means)))
-    return means[masses != GONE].astype(np.float32)
+    return np.asarray(means[masses != GONE], np.float32)
 
 
 @kernel

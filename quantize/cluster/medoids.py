@@ -1,4 +1,4 @@
-"""k-medoids: centres are points of the data, and plain distances keep outliers from pulling them."""
+"""k-medoids: centres are points of the data, and outliers hardly pull them."""
 
 import numpy as np
 

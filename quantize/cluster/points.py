@@ -50,13 +50,15 @@ class Clustering(NamedTuple):
 
 def uniform(random: Random, size: int) -> Array:
     """Numbers in [0, 1). NumPy's generators take longer to import than an icon to quantize."""
-    return np.frombuffer(random.randbytes(4 * size), "<u4") / 2**32
+    return np.asarray(np.frombuffer(random.randbytes(4 * size), "<u4") / 2**32)
 
 
 def draw(weights: Array, fractions: Array) -> Array:
     """The indices at which the running weight passes these fractions of its total."""
     running = np.cumsum(weights, dtype=np.float64)
-    return np.searchsorted(running, fractions * running[-1], "right").clip(max=len(weights) - 1)
+    return np.asarray(
+        np.searchsorted(running, fractions * running[-1], "right").clip(max=len(weights) - 1)
+    )
 
 
 def assign(points: Points, centers: Array, jobs: int = 1) -> Clustering:

@@ -29,7 +29,7 @@ def check_size(size: tuple[int, ...], max_pixels: int, frames: int = 1) -> None:
 
 @contextlib.contextmanager
 def allowing(size: tuple[int, int]) -> Iterator[None]:
-    """Pillow has a lower limit than ours, in a global. Lift it only for an image that needs that."""
+    """Pillow has a lower limit than ours, in a global. Lift it only where that is needed."""
     pixels = size[0] * size[1]
     if not _past_pillows_limit.locked() and pixels <= (Image.MAX_IMAGE_PIXELS or pixels):
         yield

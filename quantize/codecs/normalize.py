@@ -23,7 +23,7 @@ XMP_ORIENTATION = re.compile(r'(tiff:Orientation(?:="|>))\d')
 FLOAT_SLACK = 0.01
 MOST_DPI = 1e6
 
-# EXIF orientation: whether the upright picture is transposed, then the steps along rows and columns.
+# EXIF orientation: whether the upright picture is transposed, then its row and column steps.
 STORED_ORDER = {
     2: (False, 1, -1),
     3: (False, -1, -1),
@@ -68,7 +68,7 @@ def from_array(array: Array, jobs: int = 1) -> Picture:
         levels = np.ascontiguousarray(to_bytes(array[rows]))
         pixels[rows] = _pixels_of(Image.fromarray(levels[..., 0] if channels == 1 else levels))
 
-    in_threads(convert_strip, _strips(*pixels.shape), jobs)
+    in_threads(convert_strip, _strips(len(array), array.shape[1]), jobs)
     return Picture(pixels)
 
 

@@ -116,7 +116,7 @@ def _unfilter_line(line: Any, prior: Any, method: int, channels: int) -> None:
 def _unfilter(lines: U8x2, zeros: U8x1, pixels: U32x2) -> int:
     """Undo the filters in place, and pack the pixels. Returns whether every filter was known."""
     height, width = pixels.shape
-    channels = lines.shape[1] // width
+    channels = (lines.shape[1] - 1) // width
     for y in range(height):
         line, out = lines[y, 1:], pixels[y]
         if lines[y, 0] > PAETH:

@@ -33,7 +33,7 @@ LEVELS = {
 }
 # Flat artwork shrinks so far that a thorough search is cheap. Neither level always wins.
 ARTWORK_RATIO = 8
-ARTWORK_LEVELS = ((4_000_000, 10), (np.inf, 9))
+ARTWORK_LEVELS = ((150_000, 11), (4_000_000, 10), (np.inf, 9))
 
 
 def write_png(images: Iterable[IndexedImage], writing: Writing) -> Iterator[bytes]:
@@ -41,6 +41,8 @@ def write_png(images: Iterable[IndexedImage], writing: Writing) -> Iterator[byte
     for number, image in enumerate(images):
         colors = with_clear_entry(image.colors) if writing.animated else image.colors
         depth = next(bits for bits in (1, 2, 4, 8) if len(colors) <= 1 << bits)
+        if writing.animated:
+            depth = 8  # ffmpeg misplaces partial frames at lower depths
         if not number:
             yield _header(image, colors, depth, writing)
         indices = image.indices

@@ -4,6 +4,7 @@ import contextlib
 import importlib.util
 import logging
 import math
+import os
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -19,6 +20,9 @@ from quantize.errors import QuantizeError, missing_extra
 
 MOST_FPS = 50  # browsers slow a GIF down if its frames last less than 20 ms
 USUAL_FPS = 25
+UNKNOWN_RIFF_SIZE = 0xFFFFFFFF
+MATROSKA_HEAD_BYTES = 256
+MATROSKA_SEGMENT = b"\x18\x53\x80\x67\x01"  # its ID, and the mark of a seven-byte size
 
 # The plugin warns whenever frames are turned or scaled, which is what we ask of it.
 logging.getLogger("imageio_ffmpeg").addHandler(logging.NullHandler())
@@ -27,6 +31,8 @@ logging.getLogger("imageio_ffmpeg").addHandler(logging.NullHandler())
 def open_video(file: BinaryIO, container: Container, reading: Reading) -> Source:
     if not importlib.util.find_spec("imageio_ffmpeg"):
         raise missing_extra("reading video", "video")
+    if _promised_size(file, container.demuxer) > file.seek(0, os.SEEK_END):
+        raise QuantizeError("the video is damaged or cut short")  # ffmpeg would just stop early
     with _reader(file, container, [], ["-frames:v", "1"]) as reader:
         about = reader.get_meta_data()
     check_size(about["size"], reading.max_pixels)
@@ -54,6 +60,25 @@ def open_video(file: BinaryIO, container: Container, reading: Reading) -> Source
     return Source(Spool(pictures).pictures, "animation", length=None)
 
 
+def _promised_size(file: BinaryIO, demuxer: str) -> int:
+    """How long the container's outermost parts say that the file is; 0 if they do not say."""
+    file.seek(0)
+    if demuxer == "avi":
+        return int.from_bytes(file.read(8)[4:], "little") % UNKNOWN_RIFF_SIZE
+    if demuxer == "matroska":
+        head = file.read(MATROSKA_HEAD_BYTES)
+        place = head.find(MATROSKA_SEGMENT) + len(MATROSKA_SEGMENT)
+        size = int.from_bytes(head[place : place + 7]) if MATROSKA_SEGMENT in head else 0
+        return size % (2**56 - 1) and place + 7 + size  # all ones, in a live recording
+    end = 0
+    while len(box := file.read(16)) == 16 and box[4:8].isalnum():
+        size = int.from_bytes(box[8:] if box[:4] == b"\0\0\0\1" else box[:4])
+        if size < 8 or (end := end + size) > 2**62:
+            break
+        file.seek(end)
+    return end
+
+
 @contextlib.contextmanager
 def _reader(file: BinaryIO, container: Container, before: Any, after: Any) -> Iterator[Any]:
     import imageio.v2
@@ -68,7 +93,7 @@ def _reader(file: BinaryIO, container: Container, before: Any, after: Any) -> It
             with path.open("wb") as copy:
                 shutil.copyfileobj(file, copy)
         # A named demuxer cannot be talked into following a playlist.
-        before = ["-f", container.demuxer, "-protocol_whitelist", "file", "-xerror", *before]
+        before = ["-f", container.demuxer, "-protocol_whitelist", "file", *before]
         try:
             with imageio.v2.get_reader(
                 path,

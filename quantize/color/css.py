@@ -20,6 +20,7 @@ HEX_DIGITS = re.compile(r"[0-9a-f]{3,4}|[0-9a-f]{6}|[0-9a-f]{8}", re.IGNORECASE)
 LUMINANCE = np.array([0.2126, 0.7152, 0.0722])
 WCAG_FLARE = 0.05
 GREY_CHROMA = 5e-4
+NAMING_SPACE = "lab"  # Oklab sets black so far apart that dark brown would be "midnightblue"
 
 
 def parse_color(color: ColorLike) -> Rgba:
@@ -47,15 +48,15 @@ def to_hex(rgba: Sequence[int]) -> str:
     return "#" + bytes(rgba[:3] if rgba[3] == 255 else rgba).hex()
 
 
-def oklab(rgba: Array) -> Array:
-    """(n, 3) Oklab of the colours, whatever their alpha."""
-    space = named_space("oklab")
+def _coordinates(rgba: Array, space_name: str) -> Array:
+    """(n, 3), whatever the colours' alpha."""
+    space = named_space(space_name)
     return np.asarray(to_points(pack(rgba) | OPAQUE, space)[:, :3] - space.matrix[3, :3], float)
 
 
 def oklch(rgba: Array) -> Array:
     """(n, 3): lightness in 0..1, chroma, and hue in degrees, which is 0 for a grey."""
-    lightness, a, b = oklab(rgba).T
+    lightness, a, b = _coordinates(rgba, "oklab").T
     chroma = np.hypot(a, b)
     hue = np.where(chroma < GREY_CHROMA, 0, np.degrees(np.arctan2(b, a)) % 360)
     return np.stack([lightness.clip(0, 1).round(4), chroma.round(4), hue.round(2)], axis=1)
@@ -65,7 +66,7 @@ def nearest_names(rgba: Array) -> list[str]:
     names, points = _named_colors()
     return [
         names[np.square(points - point).sum(axis=1).argmin()] if alpha else "transparent"
-        for point, alpha in zip(oklab(rgba), rgba[:, 3], strict=True)
+        for point, alpha in zip(_coordinates(rgba, NAMING_SPACE), rgba[:, 3], strict=True)
     ]
 
 
@@ -84,4 +85,5 @@ def text_colors(rgba: Array) -> list[str]:
 @functools.cache
 def _named_colors() -> tuple[list[str], Array]:
     names = sorted(ImageColor.colormap)
-    return names, oklab(np.array([parse_color(name) for name in names], np.uint8))
+    rgba = np.array([parse_color(name) for name in names], np.uint8)
+    return names, _coordinates(rgba, NAMING_SPACE)

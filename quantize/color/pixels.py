@@ -84,5 +84,5 @@ def _flatten(pixels: U32x1, background: int, out: U32x1) -> None:
     for i in range(len(pixels)):
         pixel = OPAQUE
         for number in range(3):
-            pixel |= np.int64(blend(pixels[i], number, channel(background, number))) << 8 * number
+            pixel |= int(blend(pixels[i], number, channel(background, number))) << 8 * number
         out[i] = pixel

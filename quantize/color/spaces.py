@@ -1,6 +1,6 @@
 """The spaces in which colour distance is measured.
 
-A pixel becomes a point with four coordinates: `alpha × (colour − mid grey)` and `alpha × |white|/2`.
+A pixel becomes a point in four dimensions: `alpha × (colour − mid grey)` and `alpha × |white|/2`.
 The squared distance between two points is then the mean of their squared error as seen on black
 and as seen on white, so one k-means serves opaque and transparent images. Between opaque colours
 it is the space's usual distance, on a scale where white's lightness is 1.
@@ -149,7 +149,8 @@ def opacity(pixel: Any) -> Any:
 
 @helper
 def to_point(pixel: Any, space: Space) -> Vector:
-    return to_opaque_point(to_response(pixel, space), space) * opacity(pixel)
+    point: Vector = to_opaque_point(to_response(pixel, space), space) * opacity(pixel)
+    return point
 
 
 @kernel

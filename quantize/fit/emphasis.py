@@ -35,7 +35,7 @@ ARTWORK = (
 
 def emphases_for(histogram: Histogram) -> tuple[Emphasis, ...]:
     """The likeliest first."""
-    return ARTWORK if histogram.is_artwork else (PHOTO,)
+    return ARTWORK if histogram.is_artwork else (PHOTO, ARTWORK[2], ARTWORK[0])
 
 
 def importance(texture: Texture) -> Array:

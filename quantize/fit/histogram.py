@@ -123,7 +123,7 @@ def _tally(source: _Source, step: int, seed: int, slots: I32x1, colors: U32x1, s
         if step > 1:
             noise = hashed(start + (seed << 32), 64)
             noise = hashed(noise ^ (noise >> np.uint64(31)), 24)
-            chosen += np.int64(noise) * min(step, height * width - start) >> 24
+            chosen += int(np.int64(noise)) * min(step, height * width - start) >> 24
         x, position = x + chosen - position, chosen
         while x >= width:
             y, x = y + 1, x - width

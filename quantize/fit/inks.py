@@ -72,4 +72,4 @@ def _distance_to_blends(points: Array, colors: list[int]) -> Array:
         shares = np.clip(along / np.maximum(lengths, 1e-9), 0, 1)
         gains = (shares * (2 * along - shares * lengths)).max(axis=1)
         nearest = np.minimum(nearest, np.square(offsets).sum(axis=1) - gains)
-    return np.sqrt(nearest.clip(min=0))
+    return np.asarray(np.sqrt(nearest.clip(min=0)))

@@ -51,7 +51,7 @@ def flat_colors(histogram: Histogram) -> Histogram:
 def large_flat_colors(flats: Histogram, histogram: Histogram, room: int) -> Array:
     visible = histogram.areas[histogram.colors != TRANSPARENT].sum()
     share = min(LARGE_FLAT_PORTION / max(room, 1), ALWAYS_LARGE_SHARE)
-    large = flats.colors[flats.flat_areas >= share * visible]
+    large: Array = flats.colors[flats.flat_areas >= share * visible]
     return large[: int(room * PINNED_SHARE_OF_PALETTE)]
 
 

@@ -21,6 +21,7 @@ BLUR = np.float32(0.58)  # the share of a blurred error that comes from its neig
 SMOOTH_SHARE = np.float32(0.6)  # of a pixel's weight, the part that depends on its visibility
 COLOR_STRESS = 0.17  # extra weight for a colour error of typical size
 COLOR_SLACK = np.float32(0.2)  # lets an entry stand off in colour, where dither makes it up
+LONGEST_MOVE = np.array([0.04, 0.01, 0.01, 0.04])  # with very few entries, more would change hues
 DOUBT = 2.0  # pixels' worth of weight that holds a seldom used entry in place
 
 
@@ -43,7 +44,8 @@ def tune(
             _measure(small, indices, entries, space, errors, blurred)
             _accumulate(small, indices, errors, blurred, stress, pulls, masses)
         pulls[colors >= OPAQUE, 3] = 0
-        moved = to_pixels(entries + step * pulls / (masses + DOUBT), space)
+        moves = np.clip(step * pulls / (masses + DOUBT), -LONGEST_MOVE, LONGEST_MOVE)
+        moved = to_pixels(entries + moves, space)
         colors = np.concatenate([colors[:pinned], moved[pinned:]])
     return colors
 

@@ -54,7 +54,8 @@ def write_svg(palette: Palette) -> bytes:
     width, height, boxes, labels = _layout(palette)
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}"'
-        f' viewBox="0 0 {width} {height}" font-family="{FONTS}" style="max-width:100%;height:auto">',
+        f' viewBox="0 0 {width} {height}" font-family="{FONTS}"'
+        ' style="max-width:100%;height:auto">',
         f'<rect width="{width}" height="{height}" fill="{PAPER}"/>',
     ]
     for x, y, across, down, fill, is_swatch in boxes:

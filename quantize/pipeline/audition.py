@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from quantize.codecs.png_writer import rough_size
-from quantize.color.pixels import NO_COLORS, among
+from quantize.color.pixels import NO_COLORS
 from quantize.color.score import score
 from quantize.color.texture import BLOCK, Texture
 from quantize.fit.fitting import Fit
@@ -19,12 +19,14 @@ from quantize.pipeline.options import Options
 from quantize.pipeline.stages import Scene
 
 MOST_COLORS = 64  # with more, the attempts hardly differ
+VERY_FEW_COLORS = 12  # with these, photos too hang on small choices
 LEAST_SIDE = 96
-OTHER_THRIFTS = (0.08, 0.25)  # busy drawings hardly miss the dither that these leave out
-POINTS_PER_LOG_SIZE = 25  # a point of score is worth a twenty-fifth more bytes,
+ARTWORK_THRIFT = 0.03  # with many colours, a drawing's errors are too small to need full dither
+OTHER_THRIFTS = (0.12, 0.35)  # busy drawings hardly miss the dither that these leave out
+POINTS_PER_LOG_SIZE = 40  # a point of score is worth a fortieth more bytes,
 MOST_POINTS_TRADED = 1.5  # but no saving is worth more than this
-TILE = 64
-COLLAGE_SIDE = 10  # in tiles
+TILE = 32
+COLLAGE_SIDE = 24  # in tiles
 
 
 class _Trial(NamedTuple):
@@ -39,8 +41,11 @@ def audition(
 ) -> tuple[Fit, float]:
     """The palette and the thrift to paint with."""
     count = _palettes_to_try(scene, survey.histogram, k, options)
+    may_save = survey.histogram.is_artwork and options.dither == "auto"
+    may_save = may_save and options.dither_strength is None and not thrift
     if count == 1:
-        return stages.choose_palette(survey, k, options), thrift
+        usual = ARTWORK_THRIFT if may_save and k > MOST_COLORS else thrift
+        return stages.choose_palette(survey, k, options), usual
     stage, alone = _collage(scene), options._replace(jobs=1)
 
     def tried(fit: Fit, thrift: float) -> _Trial:
@@ -53,13 +58,11 @@ def audition(
         return tried(stages.choose_palette(survey, k, alone, number), thrift)
 
     trials = in_threads(with_palette, range(count), options.jobs)
-    dither_is_ours = options.dither == "auto" and options.dither_strength is None and not thrift
-    if dither_is_ours and survey.histogram.is_artwork:
+    if may_save:
         fit = _best(trials).fit
-        others = [(fit, other) for other in OTHER_THRIFTS]
         # Small plain areas that got no entry of their own may look better mixed than wrong.
-        if not among(fit.target.flat_colors, fit.target.colors).all():
-            others.append((fit._replace(target=fit.target._replace(flat_colors=NO_COLORS)), 0.0))
+        mixed = fit._replace(target=fit.target._replace(flat_colors=NO_COLORS))
+        others = [*((fit, other) for other in OTHER_THRIFTS), (mixed, 0.0)]
         trials += in_threads(lambda other: tried(*other), others, options.jobs)
     return _best(trials)[:2]
 
@@ -75,7 +78,8 @@ def _palettes_to_try(scene: Scene, histogram: Histogram, k: int, options: Option
     if k > MOST_COLORS or min(scene.picture.pixels.shape) < LEAST_SIDE:
         return 1
     effort = stages.effort_of(options)
-    return effort.artwork_attempts if histogram.is_artwork else effort.photo_attempts
+    is_erratic = histogram.is_artwork or k <= VERY_FEW_COLORS
+    return effort.erratic_attempts if is_erratic else effort.attempts
 
 
 def _collage(scene: Scene) -> Scene:

@@ -10,14 +10,14 @@ class Effort(NamedTuple):
     breaths: int
     tuning_rounds: int
     thumbnail: int  # pixels on which the dither is tried
-    artwork_attempts: int = 1  # palettes made and scored, for flat artwork at few colours
-    photo_attempts: int = 1
+    attempts: int = 1  # palettes made and scored
+    erratic_attempts: int = 1  # the same for artwork, and for very few colours
 
 
 EFFORTS = {
     "fast": Effort(16_384, 2048, max_iter=4, breaths=0, tuning_rounds=1, thumbnail=16_000),
     "balanced": Effort(
-        32_768, 3072, max_iter=5, breaths=1, tuning_rounds=2, thumbnail=20_000, artwork_attempts=4
+        32_768, 3072, max_iter=5, breaths=1, tuning_rounds=2, thumbnail=20_000, erratic_attempts=4
     ),
     "best": Effort(
         131_072,
@@ -26,8 +26,8 @@ EFFORTS = {
         breaths=4,
         tuning_rounds=6,
         thumbnail=100_000,
-        artwork_attempts=8,
-        photo_attempts=3,
+        erratic_attempts=8,
+        attempts=3,
     ),
 }
 

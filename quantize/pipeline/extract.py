@@ -23,7 +23,7 @@ MOST_BACKGROUNDS = 64
 
 
 class Census(NamedTuple):
-    """The visible colours of some pictures, and the backgrounds among them that are to be ignored."""
+    """The visible colours of some pictures, and those of them that are backgrounds to ignore."""
 
     histogram: Histogram
     backgrounds: tuple[int, ...] = ()

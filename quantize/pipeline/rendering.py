@@ -50,7 +50,7 @@ class Rendering:
         return Writing(self.animated, self.painter.count, self.plays, options.effort, options.jobs)
 
     def encode(self, images: Iterable[IndexedImage]) -> BinaryIO:
-        """An animation goes to a nameless file, so that neither memory nor the output holds half."""
+        """An animation goes to a nameless file, to keep it out of memory until it is whole."""
         content: BinaryIO = io.BytesIO()
         if self.animated:
             import tempfile

@@ -81,7 +81,7 @@ class Result:
         return to_paletted(self._images[0]).copy()
 
     def to_bytes(self, format: str | None = None) -> bytes:
-        """The file's content. A format that holds less than was fitted for gets a fit of its own."""
+        """The file's content. A format that holds other transparency gets a fit of its own."""
         format = outputs.format_called(format or self._options.format or "png")
         outputs.check_holds(format, self._source.kind)
         options = for_format(self._options._replace(format=None), format)

@@ -42,7 +42,7 @@ FRONT = WARM_UP_ROWS + STRIP_ROWS + 2 * WIDE  # with room for the rows beyond ea
 MOST_MEMO_BITS = 16
 MEMO_SLOTS_PER_ENTRY = 512
 ORIGIN = 4.0  # makes every coordinate positive
-RUN_COLOR_WEIGHT = 0.7  # a run may stray further in colour than in lightness
+RUN_COLOR_SLACK = 0.33  # a run may stray further in colour than in lightness
 MID_LIGHTNESS = 0.6  # from a point's first coordinate to the cube root of its light
 
 # The lanes of a pixel's notes, and of a palette entry's tag.
@@ -61,6 +61,7 @@ class Style(NamedTuple):
     light_mixing: float = 0.0  # dots mix in linear light, where the lighter counts for more
     run_bonus: float = 0.0  # the squared error worth paying to lengthen a run, which deflates well
     pair_bonus: float = 0.0  # and to begin one
+    smooth_relief: float = 0.0  # the share of both that is waived where a run would show
     speck_cost: float = 0.0  # times the fourth power of the lightness error
     tint_cost: float = 0.0  # and of the colour error
 
@@ -196,15 +197,20 @@ def _search(step: int, rows: range, lookup: Lookup, style: Style, work: _Work) -
 @helper
 def _economise(step: int, groups: range, style: Style, work: _Work) -> None:
     """Take the entry on the left, or above, where it is better worth its bytes than the nearest."""
-    plain, in_a_run = vec4(1, 1, 1, 1), vec4(1, RUN_COLOR_WEIGHT, RUN_COLOR_WEIGHT, 1)
+    plain = vec4(1, 1, 1, 1)
     for y in groups:
         here, left, above = _place(step, y), _place(step, y, 0, -1), _place(step, y, -1, 0)
         notes, left_tag = load_wide(work.notes, y), load_wide(work.tags, left)
         change = spread(left_tag - load_wide(work.tags, _place(step, y, 0, -2)), INDEX)
         bonus = minimum(change * change, 1) * (style.pair_bonus - style.run_bonus) + style.run_bonus
+        # In a clean gradient, with no grain at all to hide in, runs would show as streaks.
+        visibility = spread(notes, VISIBILITY)
+        cover = visibility * visibility * visibility * -style.smooth_relief + 1
+        bonus *= spread(notes, OPENNESS) * cover
+        in_a_run = cover * vec4(0, -RUN_COLOR_SLACK, -RUN_COLOR_SLACK, 0) + 1
         own = _cost(here, here, y, plain, style, work)
         own = where_negative(spread(notes, SETTLED), own, own - 2 * BARRED)
-        by_left = _cost(left, here, y, in_a_run, style, work) - bonus * spread(notes, OPENNESS)
+        by_left = _cost(left, here, y, in_a_run, style, work) - bonus
         by_above = _cost(above, here, y, plain, style, work)
         leads = by_left - own, by_above - minimum(by_left, own)
         _take_best(work.entries, here, (left, above), leads)
@@ -230,7 +236,7 @@ def _cost(other: Any, here: Any, y: int, weights: Vector, style: Style, work: _W
 
 @helper
 def _carry(step: int, groups: range, style: Style, work: _Work) -> None:
-    """Leave in each residual what its pixel still owes. A settled pixel adds no error of its own."""
+    """Leave in each residual what its pixel still owes. A settled one adds no error."""
     for y in groups:
         here, source = _place(step, y), load_wide(work.sources, y)
         push, error = load_wide(work.residuals, here), load_wide(work.entries, here) - source

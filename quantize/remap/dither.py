@@ -30,15 +30,16 @@ FINEST_CELL, COARSEST_CELL = 1 / 2048, 1 / 100
 PLAIN_LIMIT_ERRORS = 6.0
 
 # Automatic dithering. The four values of a row are for lightness, the colour axes and alpha.
-AUTO_KERNEL = (-0.02, -0.12, 0.1, 0.37, 0.31, 0.36)
+AUTO_KERNEL = (0.0, -0.06, 0.06, 0.33, 0.26, 0.41)
 AUTO_STRENGTH_BUSY = (0.77, 0.61, 0.88, 0.8)
-AUTO_STRENGTH_SMOOTH = (0.91, 0.36, 0.78, 0.9)
+AUTO_STRENGTH_SMOOTH = (0.91, 0.65, 0.82, 0.9)
 AUTO_LIMIT_ERRORS = (6.0, 3.0, 3.0, 6.0)
-RUN_BONUS, PAIR_BONUS = 1.8, 0.6  # squared errors
+RUN_BONUS, PAIR_BONUS = 2.2, 0.8  # squared errors
+UNSEEN_ERROR = 0.003  # with a finer palette than this, not even a gradient shows them
 STREAK_ERROR = 0.025  # with a coarser palette than this runs would show, so their bonus levels off
 SPECK_COST = 0.4
 SPECK_ERROR = 0.007  # a coarser palette than this cannot do without its specks
-TINT_COST = 0.03
+TINT_COST = 0.012
 LIGHT_MIXING = 1.1
 LIGHT_MIXING_ERROR = 0.05  # the correction is an approximation for small errors
 THRIFT_RUN_GAIN = 20
@@ -109,8 +110,8 @@ def _plain_style(dither: Dither, error: float) -> Style:
 def _automatic_style(dither: Dither, error: float) -> Style:
     scale = _strength(dither, AUTO_STRENGTH_SMOOTH[0]) / AUTO_STRENGTH_SMOOTH[0]
     busy, smooth = np.multiply([AUTO_STRENGTH_BUSY, AUTO_STRENGTH_SMOOTH], scale).clip(max=1)
-    squared = error * error
-    affordable = squared / (1 + squared / STREAK_ERROR**2) * (1 + THRIFT_RUN_GAIN * dither.thrift)
+    squared, eagerness = error * error, 1 + THRIFT_RUN_GAIN * dither.thrift
+    affordable = squared / (1 + squared / STREAK_ERROR**2) * eagerness
     return Style(
         taps=_per_axis(np.array(AUTO_KERNEL)[:, None]),
         strength=_per_axis([busy, smooth - busy]),
@@ -120,6 +121,7 @@ def _automatic_style(dither: Dither, error: float) -> Style:
         run_bonus=RUN_BONUS * affordable,
         pair_bonus=PAIR_BONUS * affordable,
         tint_cost=TINT_COST / squared,
+        smooth_relief=min(1, max(0, error / UNSEEN_ERROR - 1)) / eagerness,
         speck_cost=SPECK_COST / squared / (1 + squared * squared / SPECK_ERROR**4),
     )
 

@@ -39,7 +39,7 @@ def blue_noise() -> Array:
 
 
 def _thresholds(ranks: Array) -> Array:
-    return ((2 * ranks + 1) * 255 // (2 * ranks.size)).astype(np.uint8)
+    return np.asarray(((2 * ranks + 1) * 255 // (2 * ranks.size)).astype(np.uint8))
 
 
 @kernel

@@ -58,7 +58,7 @@ def _remap(
     memo: I64x1,
     scratch: I32x1,
 ) -> None:
-    """A memo entry holds, from the top: the pixel, the partner's share, the partner, the nearest."""
+    """A memo entry's bytes are: the pixel, the partner's share, the partner, the nearest."""
     for y in range(pixels.shape[0]):
         thresholds = mask[y & (len(mask) - 1)]
         for x in range(pixels.shape[1]):

@@ -23,7 +23,7 @@ ERROR_LABEL = "mean squared error"
 def draw(analysis: Analysis, title: str, format: str) -> bytes:
     figure = Figure(INCHES, DOTS_PER_INCH, layout="constrained")
     figure.suptitle(printable(title), fontsize=15, parse_math=False)
-    pictures, charts = np.ravel(figure.subfigures(2, 1))
+    pictures, charts = figure.subfigures(2, 1, squeeze=False)[:, 0]
     _versions(pictures.subplots(1, len(analysis.versions), squeeze=False)[0], analysis)
     panels = (_elbow, _color_space, _iterations, _seedings)
     for axes, panel in zip(charts.subplots(1, len(panels)), panels, strict=True):

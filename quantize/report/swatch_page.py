@@ -34,7 +34,8 @@ def _section(number: int, palette: Palette, pixels: Array | None) -> Iterator[st
         picture = data_uri(pixels)
         labels = np.where(pixels >> 24, nearest_swatch(pixels | OPAQUE, palette.pixels), -1)
         yield f"<style>#p{number} .where {{ background-image: url({picture}) }}</style>"
-        yield f'<div class="stage"><img alt="the image" src="{picture}"><img class="over veil" alt=""></div>'
+        yield f'<div class="stage"><img alt="the image" src="{picture}">'
+        yield '<img class="over veil" alt=""></div>'
     yield '<div class="cards">'
     for index, swatch in enumerate(palette):
         share = "" if swatch.share is None else f" · {swatch.share:.1%}"

@@ -29,7 +29,9 @@ FORMATS = {
     "json": Format(".json", document.write, document.read),
     "ase": Format(".ase", adobe.write_ase, adobe.read_ase, holds_alpha=False, binary=True),
     "aco": Format(".aco", adobe.write_aco, adobe.read_aco, holds_alpha=False, binary=True),
-    "act": Format(".act", adobe.write_act, adobe.read_act, most_colors=256, binary=True),
+    "act": Format(
+        ".act", adobe.write_act, adobe.read_act, holds_alpha=False, most_colors=256, binary=True
+    ),
     "swatches": Format(".swatches", procreate.write, procreate.read, most_colors=30, binary=True),
     "css": Format(".css", stylesheets.write_css),
     "scss": Format(".scss", stylesheets.write_scss),
@@ -57,7 +59,7 @@ def encode(palette: Palette, name: str) -> bytes:
     format = FORMATS[name]
     if len(palette) > format.most_colors:
         raise QuantizeError(
-            f"{name} holds at most {format.most_colors} colours, and this palette has {len(palette)}"
+            f"{name} holds at most {format.most_colors} colours; this palette has {len(palette)}"
         )
     if not format.holds_alpha and (palette.rgba[:, 3] < 255).any():
         raise QuantizeError(f"{name} cannot hold this palette's transparency; hex and json can")

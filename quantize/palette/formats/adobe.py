@@ -4,8 +4,6 @@ import math
 import struct
 from collections.abc import Callable, Iterator, Sequence
 
-import numpy as np
-
 from quantize.color.models import from_cmyk, from_hsb, from_lab
 from quantize.errors import QuantizeError
 from quantize.palette.entries import Cursor, Entry, collect, from_fractions
@@ -102,21 +100,18 @@ def _aco_entries(cursor: Cursor) -> Iterator[Entry]:
 
 
 def write_act(palette: Palette) -> bytes:
-    clear = np.flatnonzero(palette.rgba[:, 3] < 255)
-    if len(clear) > 1 or palette.rgba[clear, 3].any():
-        raise QuantizeError("act holds only one, fully transparent colour; hex and json hold any")
     table = palette.rgba[:, :3].tobytes().ljust(3 * ACT_COLORS, b"\0")
-    return table + struct.pack(">HH", len(palette), *(clear.tolist() or [ACT_NO_TRANSPARENCY]))
+    return table + struct.pack(">HH", len(palette), ACT_NO_TRANSPARENCY)
 
 
 def read_act(content: bytes) -> Palette:
+    """The transparent index is not read: many programs write 0 there and mean "none"."""
     cursor = Cursor(content)
     table = [cursor.unpack("3B") for _ in range(ACT_COLORS)]
-    count, clear = cursor.unpack(">HH") if cursor.remaining else (ACT_COLORS, ACT_NO_TRANSPARENCY)
+    (count,) = cursor.unpack(">H2x") if cursor.remaining else (ACT_COLORS,)
     if count > ACT_COLORS or cursor.remaining:
         raise QuantizeError(f"byte {3 * ACT_COLORS}: not the end of an Adobe colour table")
-    used = table[: count or ACT_COLORS]
-    return collect(Entry((*rgb, 0 if i == clear else 255)) for i, rgb in enumerate(used))
+    return collect(Entry((*rgb, 255)) for rgb in table[: count or ACT_COLORS])
 
 
 def _name(name: str, length_layout: str) -> bytes:

@@ -38,7 +38,7 @@ def read(content: bytes) -> Palette:
 
 def _entry(color: dict[str, Any], number: int) -> Entry:
     try:
-        rgba = parse_color(color.get("hex", color.get("rgb")))
+        rgba = parse_color(color.get("hex", color.get("rgb", "")))
     except UsageError:
         raise QuantizeError(f'colour {number}: expected a "hex" such as "#1a2b3c"') from None
     return Entry(rgba, str(color.get("name") or ""))

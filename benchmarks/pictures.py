@@ -1,0 +1,47 @@
+"""Make the pictures in the docs: `python -m benchmarks.pictures`."""
+
+import tempfile
+from pathlib import Path
+
+from PIL import Image, ImageDraw, ImageFont
+
+from benchmarks.harness import pngquant, quantize, run
+from benchmarks.metrics import ssimulacra2
+
+ROOT = Path(__file__).parent.parent
+PICTURES = ROOT / "docs" / "pictures"
+K = 16
+CROPS = {"coffee": (150, 40), "chelsea": (100, 50)}
+WIDTH, HEIGHT, GAP, CAPTION = 300, 220, 8, 28
+
+
+def side_by_side(scratch: Path) -> Image.Image:
+    size = (3 * WIDTH + 2 * GAP, len(CROPS) * (HEIGHT + CAPTION))
+    sheet, font = Image.new("RGB", size, "white"), ImageFont.load_default(14)
+    for row, (name, (left, top)) in enumerate(CROPS.items()):
+        source = scratch / "original.png"
+        Image.open(ROOT / "images" / f"{name}.png").save(source, icc_profile=None)
+        versions = {"original": source}
+        for program in (pngquant, quantize):
+            versions[program.__name__] = scratch / f"{program.__name__}.png"
+            program(source, K, versions[program.__name__])()
+        for column, (label, path) in enumerate(versions.items()):
+            x, y = column * (WIDTH + GAP), row * (HEIGHT + CAPTION)
+            sheet.paste(
+                Image.open(path).convert("RGB").crop((left, top, left + WIDTH, top + HEIGHT)),
+                (x, y),
+            )
+            caption = f"{label}: {path.stat().st_size / 1000:.0f} kB"
+            if path != source:
+                caption += f", {K} colours, score {ssimulacra2(source, path):.0f}"
+            ImageDraw.Draw(sheet).text((x, y + HEIGHT + 5), caption, "black", font)
+    return sheet
+
+
+if __name__ == "__main__":
+    PICTURES.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory() as folder:
+        side_by_side(Path(folder)).save(PICTURES / "side-by-side.png")
+    photo = ROOT / "images" / "coffee.png"
+    run("quantize", "palette", photo, "-o", PICTURES / "swatches.png")
+    run("quantize", "analyze", photo, "-o", PICTURES / "analyze.png")

@@ -1,0 +1,224 @@
+import io
+import subprocess
+import tracemalloc
+from pathlib import Path
+
+import imageio_ffmpeg
+import numpy as np
+import pytest
+from pictures import colors_in, difference, encoded, noise, photo, rgba, with_noise
+from PIL import Image
+
+from quantize import extract_palette, quantize
+from quantize.cli.main import main
+
+FORMATS = ("gif", "png", "webp")
+
+
+def ffmpeg(*words, stdin=None):
+    command = [imageio_ffmpeg.get_ffmpeg_exe(), "-v", "error", "-y", *map(str, words)]
+    return subprocess.run(command, input=stdin, check=True, capture_output=True).stdout
+
+
+def save(name, frames, duration=40, **options):
+    first, *rest = map(Image.fromarray, frames)
+    first.save(name, save_all=True, append_images=rest, duration=duration, **options)
+
+
+def played(name):
+    """Frames and durations by Pillow, with equal neighbours merged, and the number of plays."""
+    image, frames, durations = Image.open(name), [], []
+    repeats = image.info.get("loop")
+    for number in range(bool(image.info.get("default_image")), image.n_frames):
+        image.seek(number)
+        frame = rgba(image)
+        if not frames or not np.array_equal(frame, frames[-1]):
+            frames.append(frame)
+            durations.append(0)
+        durations[-1] += image.info.get("duration", 0)
+    if image.format == "GIF":
+        repeats = 1 if repeats is None else repeats and repeats + 1
+    return frames, durations, repeats or 0
+
+
+def by_ffmpeg(name):
+    width, height = Image.open(name).size
+    raw = ffmpeg("-i", name, "-fps_mode", "passthrough", "-f", "rawvideo", "-pix_fmt", "rgba", "-")
+    return [rgba(frame) for frame in np.frombuffer(raw, np.uint8).reshape(-1, height, width, 4)]
+
+
+def moving(background, count=6, color=(0, 200, 255, 255)):
+    frames = [background.copy() for _ in range(count)]
+    for number, frame in enumerate(frames):
+        frame[10:30, 12 * number : 12 * number + 20] = color[: frame.shape[2]]
+    return frames
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("plays", [0, 1, 3])
+@pytest.mark.parametrize("clear", [False, True])
+def test_a_round_trip_plays_the_same(format, plays, clear):
+    background = np.full((40, 90, 4), 0 if clear else 255, np.uint8)
+    background[35:] = (9, 9, 9, 255)
+    frames, durations = moving(background), [30, 0, 250, 40, 1000, 20]
+    save("in.png", frames, durations, loop=plays)
+    quantize("in.png").save(name := f"out.{format}")
+    written = played(name)
+    assert np.array_equal(written[0], frames)
+    assert written[1:] == (durations, plays)
+    if format != "webp":
+        assert np.array_equal(by_ffmpeg(name), frames)
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("options", [{}, {"palette_per_frame": True}])
+@pytest.mark.parametrize("grain", [0, 2])
+def test_still_pixels_do_not_flicker_and_nothing_trails(options, grain):
+    frames = [with_noise(frame, grain, n) for n, frame in enumerate(moving(photo()))]
+    save("in.png", frames)
+    quantize("in.png", 64, **options).save("out.gif")
+    shown = np.array(played("out.gif")[0])
+    assert (shown[:, 40:] != shown[:1, 40:]).any(axis=3).mean() <= (0.01 if grain else 0)
+    assert difference(shown[-1, 10:30, :50], frames[-1][10:30, :50]) < 8
+    assert np.array_equal(by_ffmpeg("out.gif"), shown)
+    assert Path("out.gif").stat().st_size < 2 * len(quantize(frames[0], 64).to_bytes("gif"))
+
+
+def test_a_slow_fade_is_followed():
+    frames = [np.minimum(photo(), 200) + np.uint8(step) for step in range(40)]
+    save("in.png", frames)
+    assert abs(quantize("in.png").to_array()[-1].mean() - frames[-1].mean()) < 2
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_the_whole_animation_has_at_most_k_colours(cli, format):
+    save("in.png", [photo(), photo()[..., ::-1], photo()[..., [1, 0, 2]]])
+    assert cli("in.png", "-k", 16, "-o", f"out.{format}").status == 0
+    assert len(colors_in(np.vstack(played(f"out.{format}")[0]))) == 16
+    run = cli("in.png", "-k", 16, "-o", f"out.{format}", "--palette-per-frame")
+    if format == "png":
+        assert run.fails(2, "one palette")
+    else:
+        assert len(colors_in(np.vstack(played(f"out.{format}")[0]))) > 32
+
+
+def test_soft_alpha_is_replaced_not_piled_up():
+    frames = moving(np.full((40, 90, 4), (200, 0, 0, 60), np.uint8), color=(0, 0, 255, 128))
+    save("in.png", frames)
+    quantize("in.png").save("out.png")
+    assert np.array_equal(by_ffmpeg("out.png"), frames)
+
+
+def test_gif_times_do_not_drift():
+    save("in.png", [noise(8, 8, seed=seed) for seed in range(30)], 100 / 3)
+    quantize("in.png").save("out.gif")
+    assert sum(played("out.gif")[1]) == 1000
+
+
+def test_an_animation_is_never_cut_silently(cli):
+    frames = moving(np.zeros((40, 90, 3), np.uint8))
+    save("in.gif", frames)
+    assert cli("in.gif", "-o", "out.bmp").fails(1, "animation", "--frame")
+    assert cli("in.gif", "--frame", 6).fails(1, "6 frames")
+    assert cli("in.gif", "--frame", 2, "-o", "out.bmp").status == 0
+    assert np.array_equal(rgba("out.bmp"), rgba(frames[2]))
+    assert cli("in.gif").status == 0
+    assert Image.open("in-quantized.gif").n_frames == 6
+    assert cli("in.gif", "--force", "--max-pixels", 3600).status == 0
+
+
+def test_a_palette_takes_in_all_frames():
+    save("in.gif", [np.full((9, 9, 3), color, np.uint8) for color in ((255, 0, 0), (0, 0, 255))])
+    assert set(extract_palette("in.gif").hex) == {"#ff0000", "#0000ff"}
+
+
+@pytest.fixture
+def clip():
+    """Two seconds at 20 frames a second, red on top, getting brighter below."""
+    frames = np.zeros((40, 48, 80, 3), np.uint8)
+    frames[:, :24, :, 0], frames[:, 24:] = 255, np.arange(40)[:, None, None, None] * 6
+    raw = ["-f", "rawvideo", "-pix_fmt", "rgb24", "-s", "80x48", "-r", 20, "-i", "-"]
+    ffmpeg(*raw, "-pix_fmt", "yuv420p", "-crf", 5, "clip.mp4", stdin=frames.tobytes())
+    return Path("clip.mp4")
+
+
+def test_video_becomes_a_gif_at_the_right_speed(cli, clip):
+    assert cli(clip).status == 0
+    assert sum(played("clip-quantized.gif")[1]) == 2000
+    words = "--fps 10 --start 1 --duration 0.5 --fit 40x40 -o part.gif"
+    assert cli("-", *words.split(), stdin=clip.read_bytes()).status == 0
+    frames, durations, _ = played("part.gif")
+    assert (frames[0].shape, durations) == ((24, 40, 4), [100] * 5)
+    assert abs(int(frames[0][-1, 0, 1]) - 120) < 10
+
+
+def test_video_comes_out_upright(clip):
+    ffmpeg("-display_rotation", 90, "-i", clip, "-c", "copy", "turned.mp4")
+    frame = quantize("turned.mp4", frame=0).to_array()
+    assert frame.shape == (80, 48, 3)
+    assert frame[40, 5, 0] > 200 > frame[40, -5, 0]
+
+
+def test_bad_and_overlong_video(cli, clip):
+    assert cli(clip, "--max-pixels", 4000).fails(1, "40 frames", "--max-pixels")
+    assert cli(clip, "--start", 9).fails(1, "past the video's end")
+    Path("cut.mp4").write_bytes(clip.read_bytes()[:900])
+    assert cli("cut.mp4").fails(1, "cut.mp4", "damaged")
+
+
+@pytest.mark.parametrize("name", ["web.mp4", "web.mkv", "web.avi"])
+def test_a_cut_video_is_not_silently_shortened(cli, clip, name):
+    ffmpeg("-i", clip, "-movflags", "faststart", name)
+    assert cli(name).status == 0
+    Path(name).write_bytes(Path(name).read_bytes()[:-400])
+    assert cli(name, "--force").fails(1, name, "cut short")
+
+
+@pytest.mark.parametrize("budget", [30_000, 70_000])
+def test_max_size(budget):
+    save("in.png", [np.roll(photo(), 3 * step, axis=1) for step in range(6)])
+    assert (
+        0.85 * budget < len(quantize("in.png", max_size=budget, format="gif").to_bytes()) <= budget
+    )
+
+
+@pytest.mark.parametrize("format", ["gif", "png"])
+def test_memory_does_not_grow_with_length(format):
+    def peak(count):
+        save(
+            "in.png",
+            [np.roll(photo((300, 200)) // 32 * 32, n, 1) for n in range(count)],
+            compress_level=1,
+        )
+        tracemalloc.start()
+        assert main(["in.png", "-k", "32", "-j", "1", "-o", f"out.{format}"]) == 0
+        most = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return most
+
+    quantize(encoded(photo(), "PNG"), 32).save(io.BytesIO(), format)
+    peak(3)
+    assert peak(100) < peak(20) + 2_000_000
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_real_animations_play_the_same(corpus, format):
+    for path in sorted((corpus / "animated").iterdir()):
+        if path.suffix == ".md":
+            continue
+        result = quantize(path, format=format)
+        result.save(name := f"out.{format}")
+        before, after = played(path), played(name)
+        assert after[2] == before[2], path.name
+        assert sum(after[1]) == pytest.approx(sum(before[1]), abs=10), path.name
+        starts = np.cumsum([0, *before[1][:-1]])
+        for start, duration, frame in zip(starts, before[1], before[0], strict=True):
+            shown = after[0][
+                min(np.searchsorted(np.cumsum(after[1]), start + duration / 2), len(after[0]) - 1)
+            ]
+            if format == "gif":
+                frame[..., 3] = (frame[..., 3] >= 128) * 255
+            assert not duration or difference(frame, shown) < 6, path.name
+        if format != "webp":
+            assert np.array_equal(by_ffmpeg(name), [rgba(frame) for frame in result.to_array()])

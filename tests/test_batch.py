@@ -1,0 +1,199 @@
+import json
+import os
+import pty
+import signal
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from pictures import COMMAND, badge, encoded, photo, rgba, tree
+from PIL import Image, PngImagePlugin
+
+from quantize import QuantizeError, quantize, quantize_files
+
+
+def make(*names, size=(60, 40)):
+    for number, name in enumerate(names):
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        format = "JPEG" if name.lower().endswith("jpg") else "PNG"
+        Path(name).write_bytes(encoded(photo(size) + number % 200, format).read())
+
+
+def many(count):
+    make(*(f"in/{number % 3}/{number}.png" for number in range(count)), size=(200, 150))
+
+
+def wait_for_outputs(folder, count):
+    deadline = time.monotonic() + 200
+    while len(list(Path(folder).rglob("*.png"))) < count:
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+
+
+def test_the_output_mirrors_the_tree(cli):
+    make("in/a.JPG", "in/x/y/b.png", "in/.hidden/c.png", "in/._a.png")
+    Path("in/notes.txt").write_text("hello")
+    Path("in/x/loop").symlink_to("..")
+    Path("in/x/self").symlink_to("self")
+    run = cli("in", "-k", 8, "-o", "out")
+    assert run.status == 0 and "2 files done" in run.errors[0]
+    assert set(tree("out")) == {"a.png", "x/y/b.png"}
+    assert tree("out")["a.png"] == quantize("in/a.JPG", 8).to_bytes()
+
+
+def test_patterns(cli):
+    make("in/a.png", "in/b.jpg", "in/x/c.png")
+    assert cli("in/**/*.png", "-o", "out", "--format", "gif").status == 0
+    assert set(tree("out")) == {"a.gif", "x/c.gif"}
+    assert cli("in/*.bmp").fails(1, "no images")
+
+
+@pytest.mark.parametrize("words", [["in"], ["in", "-o", "in/out"], ["in/**/*.png", "-o", "in/out"]])
+def test_outputs_are_never_taken_as_inputs(cli, words):
+    make("in/a.png")
+    assert cli(*words).status == 0
+    first = tree("in")
+    assert cli(*words, "--force").status == 0
+    assert tree("in") == first and len(first) == 2
+
+
+def test_outputs_named_by_the_shell_are_passed_over(cli):
+    make("a.png", "a-quantized.png")
+    assert cli("a.png", "a-quantized.png", "--force").status == 0
+    assert len(tree(".")) == 2
+
+
+def test_clashing_names_are_told_apart(cli):
+    make("in/a.jpg", "in/a.png", "in/A.png", "in/a-jpg.png", "in/b.jpg")
+    assert cli("in", "-o", "out").status == 0
+    assert set(tree("out")) == {"A-png.png", "a-png-2.png", "a-jpg.png", "a-jpg-2.png", "b.png"}
+
+
+def test_existing_outputs_stop_the_run_up_front(cli):
+    make("in/a.png", "in/z.png", "out/z.png")
+    before = tree("out")
+    assert cli("in", "-o", "out").fails(1, "z.png", "--force", "--resume")
+    with pytest.raises(QuantizeError, match="exists"):
+        quantize_files("in", "out")
+    assert tree("out") == before
+    statuses = [record.status for record in quantize_files("in", "out", resume=True)]
+    assert statuses == ["ok", "skipped"]
+    assert tree("out")["z.png"] == before["z.png"]
+
+
+def test_one_bad_file_never_stops_the_rest(cli):
+    make("in/a.png", "in/c.png")
+    Path("in/b.png").write_text("broken")
+    run = cli("in", "-o", "out", "--json")
+    records = [json.loads(line) for line in run.lines]
+    assert run.status == 1 and "1 failed" in run.errors[-1]
+    assert [record["status"] for record in records] == ["ok", "error", "ok"]
+    assert "b.png" in records[1]["error"]
+
+
+def test_in_place_keeps_format_and_text(cli):
+    make("in/phone.jpg")
+    info, exif = PngImagePlugin.PngInfo(), Image.Exif()
+    info.add_text("Copyright", "© the owner")
+    exif[33432] = "the owner"
+    Image.fromarray(photo()).save("in/a.png", pnginfo=info)
+    Image.fromarray(photo()).save("in/b.tif", exif=exif)
+    Image.fromarray(photo()).save("in/c.webp", exif=exif, lossless=True)
+    before = tree("in")
+    assert cli("in", "--in-place", "-k", 16).status == 0
+    after = tree("in")
+    assert after.keys() == before.keys() and after["phone.jpg"] == before["phone.jpg"]
+    assert all(len(after[name]) < len(before[name]) for name in ("a.png", "b.tif", "c.webp"))
+    assert Image.open("in/a.png").text == {"Copyright": "© the owner"}
+    for name, format in (("in/b.tif", "TIFF"), ("in/c.webp", "WEBP")):
+        assert (Image.open(name).format, Image.open(name).getexif()[33432]) == (format, "the owner")
+    assert cli("in", "--in-place", "--resume", "-k", 16).status == 0
+    assert tree("in") == after
+    assert cli("in/phone.jpg", "--in-place").fails(1, "JPEG")
+
+
+def test_in_place_never_drops_transparency(cli):
+    Image.fromarray(badge()).save("a.tif")
+    assert cli("a.tif", "--in-place").fails(1, "transparency")
+    assert (rgba("a.tif") == rgba(badge())).all()
+
+
+def test_skip_if_larger_leaves_the_tree_whole_and_dated(cli):
+    make("in/big.png")
+    Image.fromarray(photo()).save("in/small.jpg", quality=5)
+    for path in Path("in").iterdir():
+        os.utime(path, (1e9, 1e9))
+    assert cli("in", "-o", "out", "--skip-if-larger", "--keep-dates").status == 0
+    assert set(tree("out")) == {"big.png", "small.jpg"}
+    assert tree("out")["small.jpg"] == tree("in")["small.jpg"]
+    assert {path.stat().st_mtime for path in Path("out").iterdir()} == {1e9}
+
+
+def test_a_shared_palette_has_the_same_indices(cli):
+    Path("in").mkdir()
+    Image.fromarray(photo()).save("in/warm.png")
+    Image.fromarray(photo()[..., ::-1]).save("in/cold.png")
+    assert (
+        cli("in", "-o", "out", "-k", 16, "--shared-palette", "--save-palette", "out/p.hex").status
+        == 0
+    )
+    warm, cold = (Image.open(f"out/{name}.png").getpalette() for name in ("warm", "cold"))
+    assert warm == cold == list(bytes.fromhex(Path("out/p.hex").read_text().replace("#", "")))
+    assert rgba("out/warm.png")[..., 0].mean() > 1.5 * rgba("out/cold.png")[..., 0].mean()
+    whole = tree("out")
+    Path("out/warm.png").unlink()
+    assert cli("in", "-o", "out", "-k", 16, "--shared-palette", "--resume").status == 0
+    assert tree("out") == whole
+
+
+def test_any_executor_gives_the_same_bytes():
+    many(5)
+    list(quantize_files("in", "plain", 16, jobs=1))
+    with ThreadPoolExecutor(3) as pool:
+        records = list(quantize_files(["in"], "pooled", 16, executor=pool))
+    assert [record.colors for record in records] == [16] * 5
+    assert tree("pooled") == tree("plain")
+
+
+def test_resume_after_a_kill():
+    many(60)
+    list(quantize_files("in", "whole"))
+    process = subprocess.Popen([*COMMAND, "in", "-o", "out", "-j", "2"], stderr=subprocess.PIPE)
+    wait_for_outputs("out", 3)
+    process.kill()
+    process.communicate(timeout=60)  # the pipe closes only once the workers have ended too
+    assert len(tree("out")) < 60
+    Path("out/0/.0123.quantize-draft").write_bytes(b"half")
+    subprocess.run([*COMMAND, "in", "-o", "out", "--resume"], check=True)
+    assert tree("out") == tree("whole")
+
+
+def test_a_terminal_gets_a_progress_bar():
+    many(100)
+    ours, theirs = pty.openpty()
+    environment = os.environ | {"TQDM_NCOLS": "80", "TQDM_NROWS": "24"}
+    subprocess.run(
+        [*COMMAND, "in", "-o", "out", "-j", "1"], stderr=theirs, env=environment, check=True
+    )
+    assert b"/100 [" in os.read(ours, 1 << 16)
+
+
+def test_dask_survives_losing_a_worker():
+    from distributed import Client, LocalCluster
+
+    many(60)
+    list(quantize_files("in", "local"))
+    local_only = {"host": "127.0.0.1", "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
+    with LocalCluster(
+        n_workers=2, threads_per_worker=1, dashboard_address=None, **local_only
+    ) as cluster:
+        with Client(cluster) as client:
+            victim = next(iter(client.run(os.getpid).values()))
+        words = [*COMMAND, ".", "-o", "../out", "--scheduler", cluster.scheduler_address]
+        process = subprocess.Popen(words, cwd="in")  # not the folder that the workers are in
+        wait_for_outputs("out", 3)
+        os.kill(victim, signal.SIGKILL)
+        assert process.wait(200) == 0
+    assert tree("out") == tree("local")

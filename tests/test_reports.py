@@ -1,0 +1,59 @@
+"""The HTML pages, in a real browser."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from pictures import logo, photo
+from PIL import Image
+from playwright.sync_api import expect, sync_playwright
+
+HOSTILE = "<img src=x onerror=alert(1)>&amp;.png"
+
+
+@pytest.fixture
+def visit():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("Chromium is not installed")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium)
+        page = browser.new_context(permissions=["clipboard-read", "clipboard-write"]).new_page()
+        faults, requests = [], []
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("request", lambda request: requests.append(request.url))
+
+        def open_page(name):
+            page.goto(Path(name).resolve().as_uri())
+            assert page.evaluate("[...document.images].every(i => !i.src || i.naturalWidth)")
+            return page
+
+        yield open_page
+        browser.close()
+    assert not faults
+    assert len([url for url in requests if not url.startswith("data:")]) == 1
+
+
+def test_the_swatch_page(cli, visit):
+    logo("white", "black").save(HOSTILE)
+    assert cli("palette", HOSTILE, "--report", "page.html").status == 0
+    page = visit("page.html")
+    expect(page.locator("h2")).to_have_text(HOSTILE)
+    expect(page.locator(".contrast")).to_contain_text("21.00")
+    page.get_by_role("button", name="#000000").click()
+    expect(page.locator("#toast")).to_have_text("Copied #000000")
+    assert page.evaluate("navigator.clipboard.readText()") == "#000000"
+    shown, own = page.locator(".veil"), page.get_by_alt_text("where #000000 lies")
+    assert shown.get_attribute("src") == own.get_attribute("src")
+
+
+def test_the_before_and_after_page(cli, visit):
+    Path("in").mkdir()
+    Image.fromarray(photo()).save(Path("in", HOSTILE))
+    Path("in/bad.png").write_text("no")
+    assert cli("in", "-o", "out", "-k", 7, "--report", "page.html").status == 1
+    page = visit("page.html")
+    expect(page.locator("h2")).to_have_text(f"in/{HOSTILE}")
+    expect(page.locator(".chips button")).to_have_count(7)
+    expect(page.locator("tr.error")).to_contain_text("bad.png")
+    page.locator(".compare input").fill("20")
+    expect(page.locator(".compare .over")).to_have_css("clip-path", "inset(0px 0px 0px 20%)")
