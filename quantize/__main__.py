@@ -22,6 +22,8 @@ def run() -> NoReturn:
     signal.signal(signal.SIGINT, lambda *_: _stop(INTERRUPTED))
     signal.signal(signal.SIGTERM, lambda *_: _stop(TERMINATED))
 
+    _hide_native_messages()
+
     gc.disable()  # imports make many objects and no garbage
     from quantize.cli.main import main
 
@@ -38,6 +40,13 @@ def run() -> NoReturn:
         with contextlib.suppress(OSError, AttributeError):
             stream.flush()
     os._exit(statuses[0] if statuses else 1)  # tearing the interpreter down takes 20 ms
+
+
+def _hide_native_messages() -> None:
+    """libtiff prints its complaints itself, beside the one line that we make of them."""
+    if sys.stderr:
+        sys.stderr = open(os.dup(2), "w", 1, sys.stderr.encoding, "backslashreplace")  # noqa: SIM115
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
 
 
 def _stop(status: int) -> NoReturn:

@@ -160,6 +160,41 @@ def test_video_comes_out_upright(clip):
     assert frame[40, 5, 0] > 200 > frame[40, -5, 0]
 
 
+@pytest.mark.parametrize(("name", "codec"), [("a.mov", "png"), ("a.webm", "libvpx-vp9")])
+def test_video_keeps_its_transparency(name, codec):
+    frames = np.array(moving(np.full((40, 90, 4), (255, 0, 0, 0), np.uint8)))
+    raw = ["-f", "rawvideo", "-pix_fmt", "rgba", "-s", "90x40", "-i", "-"]
+    ffmpeg(
+        *raw,
+        "-c:v",
+        codec,
+        "-pix_fmt",
+        "rgba" if codec == "png" else "yuva420p",
+        name,
+        stdin=frames.tobytes(),
+    )
+    assert np.array_equal(quantize(name, format="gif").to_array()[..., 3], frames[..., 3])
+
+
+def test_wide_pixels_and_hdr(clip):
+    ffmpeg("-i", clip, "-vf", "setsar=2", "wide.mp4")
+    assert quantize("wide.mp4", frame=0).indices.shape == (48, 160)
+    to_hdr = "zscale=tin=bt709:pin=bt709:min=170m:t=smpte2084:p=bt2020:m=2020_ncl:npl=203"
+    ffmpeg("-i", clip, "-vf", f"{to_hdr},format=yuv420p10le", "hdr.mp4")
+    red, green, _ = quantize("hdr.mp4", frame=0).to_array()[5, 5]
+    assert red > 200 and green < 40  # read as SDR, it would be brownish
+
+
+def test_own_palettes_never_flicker_round_what_is_erased(cli):
+    frames = moving(np.vstack([np.zeros((40, 180, 4), np.uint8), rgba(photo())]))
+    save("in.png", frames)
+    assert cli("in.png", "--palette-per-frame", "-o", "out.gif").fails(2, "flicker")
+    assert cli("in.png", "--palette-per-frame", "-o", "out.webp").status == 0
+    shown = np.array(played("out.webp")[0])
+    assert (shown[:, 40:] == shown[:1, 40:]).all()
+    assert np.array_equal(shown[..., 3], np.array(frames)[..., 3])
+
+
 def test_bad_and_overlong_video(cli, clip):
     assert cli(clip, "--max-pixels", 4000).fails(1, "40 frames", "--max-pixels")
     assert cli(clip, "--start", 9).fails(1, "past the video's end")

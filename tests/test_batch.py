@@ -7,6 +7,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import psutil
 import pytest
 from pictures import COMMAND, badge, encoded, photo, rgba, tree
 from PIL import Image, PngImagePlugin
@@ -48,6 +49,7 @@ def test_patterns(cli):
     assert cli("in/**/*.png", "-o", "out", "--format", "gif").status == 0
     assert set(tree("out")) == {"a.gif", "x/c.gif"}
     assert cli("in/*.bmp").fails(1, "no images")
+    assert cli("in/**.png").status in (0, 2)  # Python 3.13 reads it as `*.png`
 
 
 @pytest.mark.parametrize("words", [["in"], ["in", "-o", "in/out"], ["in/**/*.png", "-o", "in/out"]])
@@ -97,7 +99,9 @@ def test_in_place_keeps_format_and_text(cli):
     make("in/phone.jpg")
     info, exif = PngImagePlugin.PngInfo(), Image.Exif()
     info.add_text("Copyright", "© the owner")
-    exif[33432] = "the owner"
+    info.add_text("Comment", "one")
+    info.add_text("Comment", "two")
+    exif[33432] = "© Zoë".encode()
     Image.fromarray(photo()).save("in/a.png", pnginfo=info)
     Image.fromarray(photo()).save("in/b.tif", exif=exif)
     Image.fromarray(photo()).save("in/c.webp", exif=exif, lossless=True)
@@ -106,9 +110,11 @@ def test_in_place_keeps_format_and_text(cli):
     after = tree("in")
     assert after.keys() == before.keys() and after["phone.jpg"] == before["phone.jpg"]
     assert all(len(after[name]) < len(before[name]) for name in ("a.png", "b.tif", "c.webp"))
-    assert Image.open("in/a.png").text == {"Copyright": "© the owner"}
+    assert Image.open("in/a.png").text["Copyright"] == "© the owner"
+    assert b"Comment\0one" in after["a.png"] and b"Comment\0two" in after["a.png"]
     for name, format in (("in/b.tif", "TIFF"), ("in/c.webp", "WEBP")):
-        assert (Image.open(name).format, Image.open(name).getexif()[33432]) == (format, "the owner")
+        assert Image.open(name).format == format
+        assert Image.open(name).getexif()[33432].encode("latin-1") == "© Zoë".encode()
     assert cli("in", "--in-place", "--resume", "-k", 16).status == 0
     assert tree("in") == after
     assert cli("in/phone.jpg", "--in-place").fails(1, "JPEG")
@@ -168,6 +174,15 @@ def test_resume_after_a_kill():
     Path("out/0/.0123.quantize-draft").write_bytes(b"half")
     subprocess.run([*COMMAND, "in", "-o", "out", "--resume"], check=True)
     assert tree("out") == tree("whole")
+
+
+def test_losing_a_worker_process_fails_no_file():
+    many(60)
+    process = subprocess.Popen([*COMMAND, "in", "-o", "out", "-j", "2"])
+    wait_for_outputs("out", 3)
+    os.kill(psutil.Process(process.pid).children()[0].pid, signal.SIGKILL)
+    assert process.wait(200) == 0
+    assert len(list(Path("out").rglob("*.png"))) == 60
 
 
 def test_a_terminal_gets_a_progress_bar():

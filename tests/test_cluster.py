@@ -63,6 +63,16 @@ def test_it_equals_scikit_learn_from_the_same_start():
     assert abs(ours.n_iter_ - theirs.n_iter_) <= 1
 
 
+@pytest.mark.parametrize(("scale", "apart"), [(1e-25, 9), (1, 1e9), (1e30, 9)])
+def test_any_magnitude(scale, apart):
+    rows = np.random.default_rng(0).normal(size=(400, 2))
+    rows[::2, 0] += apart
+    least = sum(np.square(part - part.mean(axis=0)).sum() for part in (rows[::2], rows[1::2]))
+    assert KMeans(2, random_state=0).fit(rows * scale).inertia_ / scale**2 == pytest.approx(
+        least, 1e-3
+    )
+
+
 def test_weights_equal_repeats():
     rows, repeats = blobs(spread=0.2), np.random.default_rng(0).integers(0, 4, 480)
     weighted = KMeans(5, init=rows[:5]).fit(rows, sample_weight=repeats)

@@ -15,7 +15,7 @@ import pytest
 from pictures import COMMAND, badge, colors_in, encoded, noise, photo, rgba, tree
 from PIL import Image
 
-from quantize import Palette, QuantizeError, quantize
+from quantize import Palette, QuantizeError, UsageError, quantize
 
 
 def test_the_main_job(cli, source):
@@ -142,8 +142,9 @@ def test_an_input_is_never_overwritten(cli, source, name):
     for option in ("-o", "--save-palette"):
         assert cli(source, "--force", option, name).fails(2, "is an input")
     assert cli("palette", source, "-o", name).fails(2, "is an input")
-    with pytest.raises(QuantizeError, match="is the input"):
-        quantize(source).save(name)
+    for image in (source, Image.open(source)):
+        with pytest.raises(QuantizeError, match="is the input"):
+            quantize(image).save(name)
     assert tree(".") == before
 
 
@@ -197,6 +198,12 @@ def test_ctrl_c_ends_a_long_run(source):
     assert process.communicate(timeout=60)[1] == b""
     assert process.returncode == 130
     assert list(tree(".")) == ["photo.png"]
+
+
+@pytest.mark.parametrize("wrong", [{"dither": False}, {"keep": 5}, {"colours": 4}, {"k": 2.5}])
+def test_wrong_keywords(wrong):
+    with pytest.raises(UsageError, match=next(iter(wrong))):
+        quantize(photo(), **wrong)
 
 
 def test_the_library_is_quiet_and_leaves_things_alone(capfd):

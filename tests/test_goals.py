@@ -44,6 +44,11 @@ def test_max_size_is_met_and_nearly_filled(budget):
     assert 0.9 * budget <= len(quantize(PHOTO, max_size=budget).to_bytes()) <= budget
 
 
+def test_max_size_gives_up_dither_before_colours_in_a_drawing():
+    budget = len(quantize(badge(), 65).to_bytes())
+    assert len(quantize(badge(), max_size=budget).palette) >= 32
+
+
 @pytest.mark.parametrize("format", ["gif", "webp"])
 def test_max_size_holds_for_the_format_that_is_saved(format):
     content = quantize(badge(), max_size="4kB").to_bytes(format)

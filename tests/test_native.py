@@ -144,10 +144,13 @@ def test_the_baseline_instruction_set_gives_the_same_bytes(source):
 
 
 def test_a_warm_run_imports_nothing_heavy(source):
-    words = [sys.executable, "-X", "importtime", *COMMAND[1:], source, "-k", "16", "-o", "out.png"]
-    subprocess.run(words, check=True, capture_output=True)
-    log = subprocess.run(words, check=True, capture_output=True, text=True).stderr
-    imported = {line.split("|")[-1].strip() for line in log.splitlines()}
+    script = """
+import sys
+from quantize.cli.main import main
+main(["photo.png", "-k", "16", "-o", "out.png"])
+print(*sys.modules)"""
+    for _ in range(2):
+        imported = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
     assert "numpy" in imported
     heavy = {
         "numba",

@@ -110,6 +110,7 @@ def test_an_image_gives_its_own_colours():
     [
         ("p.hex", "\ufeff#FF0000\r\n\r\n  00ff00  \r\n"),
         ("P.HEX", "# mine\nff0000, #0F0 ; green"),
+        ("p.hex", "ff0000 red\n#00ff00 Lime green"),
         ("p.txt", ";paint.net\rFFff0000\r#00ff00"),
         ("p.gpl", "\ufeffGIMP Palette\r\nName: x\r\n#\r\n\r\n255 0 0 Fire red\r\n  0\t255\t0"),
         ("p.pal", "\njasc-pal\n0100\n2\n255 0 0\n\n0 255 0 255\n"),

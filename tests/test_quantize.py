@@ -259,6 +259,15 @@ def test_kept_colours_are_in_the_palette():
     assert len(palette) == 8
 
 
+def test_a_mask_harms_neither_alpha_nor_exact_colours():
+    mask = np.array([[255, 0]], np.uint8)
+    two = Palette("#ff000066 blue").rgba[None].repeat(8, 0).repeat(8, 1)
+    assert np.array_equal(quantize(two, mask=mask).to_array(), two)
+    image = np.hstack([rgba(photo()) // np.uint8([1, 1, 1, 2]), rgba(photo())[:, :60]])
+    mask = np.tile(np.uint8(np.arange(240) < 180) * 255, (120, 1))
+    assert (quantize(image, 16, mask=mask).to_array()[:, 180:, 3] == 255).all()
+
+
 def test_a_mask_decides_what_counts():
     image = np.hstack([photo(), photo()[..., ::-1]])
     mask = np.zeros((60, 180), np.uint8)

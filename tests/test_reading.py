@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import png
 import pytest
+import tifffile
 from coloraide import Color
 from hypothesis import given
 from hypothesis import strategies as st
@@ -144,6 +145,18 @@ def test_sixteen_bits_are_scaled(format):
     assert read(encoded(ramp, format))[0, :, 0].tolist() == list(range(256))
 
 
+def test_deep_planes_are_refused_rather_than_striped():
+    planes = photo().astype(np.uint16).transpose(2, 0, 1) * 257
+    tifffile.imwrite("planes.tif", planes, photometric="rgb", planarconfig="separate")
+    with pytest.raises(QuantizeError, match="separate planes"):
+        read("planes.tif")
+
+
+def test_a_turned_tiff_opened_by_the_caller():
+    Image.fromarray(grey := photo()[..., 0]).save("turned.tif", tiffinfo={274: 6})
+    assert np.array_equal(read(Image.open("turned.tif"))[..., 0], np.rot90(grey, -1))
+
+
 def test_float_files_are_scaled_or_refused():
     ramp = np.linspace(0, 1, 256, dtype=np.float32)[None]
     assert read(encoded(ramp, "TIFF"))[0, :, 0].tolist() == list(range(256))
@@ -195,7 +208,7 @@ def test_a_camera_jpeg_with_two_pictures_is_a_still():
 
 
 @pytest.mark.parametrize(
-    "mode", ["1", "L", "LA", "P", "PA", "RGBX", "RGBA", "CMYK", "YCbCr", "HSV"]
+    "mode", ["1", "L", "I", "LA", "P", "PA", "RGBX", "RGBA", "CMYK", "YCbCr", "HSV"]
 )
 def test_pil_modes(mode):
     image = Image.fromarray(photo()).convert(mode)

@@ -33,6 +33,23 @@ def test_edge_blends_are_not_colours(k):
     assert len(extract_palette(encoded(image.resize((400, 400)), "JPEG", quality=80), k)) == 2
 
 
+@pytest.mark.parametrize(("size", "format"), [(14, "PNG"), (24, "PNG"), (24, "JPEG"), (48, "JPEG")])
+def test_text_gives_its_inks(size, format):
+    page, inks = Image.new("RGB", (9 * size, 4 * size), "white"), Palette("white #039 #c00")
+    for line, ink in enumerate(inks.hex[1:]):
+        ImageDraw.Draw(page).text((5, 5 + line * 1.5 * size), "Hello, World", ink, font_size=size)
+    found = extract_palette(encoded(page, format, quality=85))
+    assert len(found) == 3
+    assert distances(found, inks).min(axis=0).max() < (3 if format == "PNG" else 13)
+
+
+def test_large_panels_count_however_alike():
+    panels = Palette("#000 #121212 #1e1e1e #bb86fc")
+    assert set(extract_palette(panels.rgba[None].repeat(40, 0).repeat(40, 1)).hex) == set(
+        panels.hex
+    )
+
+
 def test_a_hairline_is_a_colour():
     chart = logo("white", "black").resize((400, 400), Image.Resampling.NEAREST)
     ImageDraw.Draw(chart).line((0, 5, 400, 25), RED)
@@ -57,7 +74,11 @@ def test_a_photo_gives_k_real_distinct_colours(k):
 
 def test_photos_that_look_plain_still_give_k():
     on_white = np.pad(photo(), ((300, 300), (300, 300), (0, 0)), constant_values=255)
-    for image in (on_white, with_noise(gradient((150, 160, 170), (190, 195, 200)), 1)):
+    for image in (
+        on_white,
+        on_white[..., 1],
+        with_noise(gradient((150, 160, 170), (190, 195, 200)), 1),
+    ):
         assert len(extract_palette(image)) == 6
 
 

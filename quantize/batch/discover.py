@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
@@ -22,11 +22,15 @@ class Input(NamedTuple):
     named: bool = True  # by the user, rather than found in a folder or by a pattern
 
 
-def discover(arguments: Iterable[str], output: str | None = None) -> list[Input]:
+def discover(arguments: Sequence[str], output: str | None = None) -> list[Input]:
     """Every input once, in a fixed order, and none that lies in the `output` folder."""
     avoided = os.path.realpath(output) if output else None
     found: dict[str, Input] = {}
     for argument in arguments:
+        if os.path.realpath(argument) == avoided and os.path.isdir(argument):
+            if len(arguments) > 1:  # as when a shell expands `*`
+                continue
+            raise UsageError(f"{argument} is both input and output; --in-place replaces the files")
         inputs = list(_expand(argument, avoided))
         if not inputs:
             raise QuantizeError(f"{argument}: no images found")
@@ -41,8 +45,6 @@ def discover(arguments: Iterable[str], output: str | None = None) -> list[Input]
 
 def _expand(argument: str, avoided: str | None) -> Iterator[Input]:
     if argument != STANDARD_STREAM and os.path.isdir(argument):
-        if os.path.realpath(argument) == avoided:
-            raise UsageError(f"{argument} is both input and output; --in-place replaces the files")
         yield from _walk(argument, "", avoided, ())
     elif os.path.lexists(argument) or not WILDCARD.search(argument):
         yield Input(argument, PurePath(argument).name)
@@ -56,7 +58,11 @@ def _matches(pattern: str, root: Path, avoided: str | None) -> Iterator[Input]:
     if avoided and Path(os.path.realpath(root)).is_relative_to(avoided):
         avoided = None
     # Unlike glob.glob, this does not follow links round a loop.
-    for path in sorted(root.glob(str(PurePath(pattern).relative_to(root)))):
+    try:
+        paths = sorted(root.glob(str(PurePath(pattern).relative_to(root))))
+    except ValueError:
+        raise UsageError(f"{pattern}: in a pattern, ** stands alone, as in **/*.png") from None
+    for path in paths:
         relative = path.relative_to(root)
         if any(part.startswith(".") for part in relative.parts):
             continue

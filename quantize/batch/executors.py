@@ -18,6 +18,7 @@ PARCELS_PER_JOB = 64  # at the least, so that the workers finish together
 AHEAD_PER_JOB = 8
 LEAST_AHEAD = 256  # parcels for an executor of unknown size
 LEAST_FOR_PROCESSES = 8
+RETRIES = 2
 CONNECT_SECONDS = 10
 
 
@@ -38,8 +39,20 @@ def run_all(
         for parcel, future in stack.enter_context(contextlib.closing(futures)):
             try:
                 yield from future.result()
-            except Exception as error:  # the worker itself died
-                yield from [error] * len(parcel)
+            except Exception:  # a worker died, and took other parcels with it
+                for item in parcel:
+                    yield _run_again(work, item, executor)
+
+
+def _run_again(
+    work: Callable[[Item], Outcome], item: Item, executor: Executor
+) -> Outcome | Exception:
+    for _ in range(RETRIES):
+        try:
+            return executor.submit(_run_parcel, work, [item]).result()[0]
+        except Exception as error:
+            last = error
+    return last
 
 
 def threads_each(items: int, jobs: int) -> int:

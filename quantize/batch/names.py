@@ -24,6 +24,7 @@ def output_names(
 
     names = [name(*pair) for pair in zip(inputs, extensions, strict=True)]
     claims = Counter(map(_folded, names))
+    claims.update({_folded(os.path.dirname(name)) for name in names})  # a folder may be `a.png`
     for place, (one, extension) in enumerate(zip(inputs, extensions, strict=True)):
         if claims[_folded(names[place])] > 1:
             own = "-" + os.path.splitext(one.path)[1][1:].lower()

@@ -54,18 +54,22 @@ def plan(inputs: list[Input], output: str | None, format: str | None, policy: Po
         raise UsageError("standard input has no name to give a file in a folder; name a file")
     else:
         tasks = _derived(inputs, output, format)
-    check_not_inputs((path for task in tasks for path in _written(task, policy)), tasks)
+    check_not_inputs(
+        (path for task in tasks for path in _written(task, policy)), tasks, "; see --in-place"
+    )
     return _with_existing_settled(tasks, policy)
 
 
-def check_not_inputs(outputs: Iterable[str], inputs: Iterable[Task | Input | str]) -> None:
+def check_not_inputs(
+    outputs: Iterable[str], inputs: Iterable[Task | Input | str], advice: str = ""
+) -> None:
     existing: dict[int | None, str] = {
         number: path for path in outputs if (number := files.identity(path)) is not None
     }
     for one in inputs if existing else ():
         path = one if isinstance(one, str) else one[0]
         if clash := existing.get(files.identity("/dev/stdin" if path == STANDARD_STREAM else path)):
-            raise UsageError(f"{clash} is an input, and only --in-place replaces an input")
+            raise UsageError(f"{clash} is an input, so it is not replaced{advice}")
 
 
 def _written(task: Task, policy: Policy) -> list[str]:

@@ -4,6 +4,7 @@ import functools
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor
+from pathlib import Path
 from typing import Any
 
 from quantize.batch.discover import STANDARD_STREAM, discover
@@ -20,6 +21,7 @@ from quantize.palette.palette import Palette
 from quantize.pipeline import stages
 from quantize.pipeline.options import MOST_COLORS, Options, checked, flag, for_format
 
+FILE_OPTIONS = ("mask", "palette")
 PER_IMAGE_CHOICES = ("quality", "max_size", "palette_per_frame")
 
 
@@ -51,14 +53,13 @@ def prepare_batch(
     options = checked({name: keywords[name] for name in keywords if name not in Policy._fields})
     _check_policy(policy, options, arguments)
     tasks = plan(discover(arguments, output), output, options.format, policy)
+    sources = [os.fspath(keywords[name]) for name in FILE_OPTIONS if _is_path(keywords.get(name))]
+    check_not_inputs((task.output for task in tasks if sources), sources)
+    for format in {task.format for task in tasks if task.format}:
+        stages.kept(for_format(options, format))
     if policy.in_place:
         policy = policy._replace(skip_if_larger=True)
         options = options._replace(keep_profile=True, keep_text=True)
-    else:
-        sources = [os.fspath(value) for value in keywords.values() if _is_path(value)]
-        check_not_inputs((task.output for task in tasks if sources), sources)
-        for format in {task.format for task in tasks if task.format}:
-            stages.kept(for_format(options, format))
     return Job(options, policy, os.getcwd()), tasks
 
 
@@ -66,7 +67,9 @@ def run_batch(job: Job, tasks: Sequence[Task], executor: Executor | None) -> Ite
     jobs = job.options.jobs
     job = job._replace(options=job.options._replace(jobs=threads_each(len(tasks), jobs)))
     if job.policy.shared_palette:
-        job = job._replace(options=_with_shared_palette(job, tasks, jobs, executor))
+        job = job._replace(
+            options=_with_shared_palette(job, tasks, jobs, executor), palette_files=()
+        )
     outcomes = run_all(functools.partial(convert, job), tasks, jobs, executor)
     for task, outcome in zip(tasks, outcomes, strict=True):
         yield failure(task.input, outcome) if isinstance(outcome, Exception) else outcome
@@ -77,7 +80,11 @@ def _is_path(value: Any) -> bool:
 
 
 def _check_policy(policy: Policy, options: Options, arguments: list[str]) -> None:
-    per_image = [name for name in PER_IMAGE_CHOICES if getattr(options, name) not in (None, False)]
+    per_image = [
+        name
+        for name in PER_IMAGE_CHOICES
+        if getattr(options, name) is not Options._field_defaults[name]
+    ]
     if policy.shared_palette and (per_image or options.keep_profile or policy.in_place):
         culprit = per_image[0] if per_image else "in_place" if policy.in_place else "keep_profile"
         raise UsageError(f"{flag(culprit)} cannot apply with --shared-palette")
@@ -94,8 +101,8 @@ def _with_shared_palette(
 ) -> Options:
     """Every input counts, done or not, so that a resumed run finds the same palette."""
     formats = {task.format or "png" for task in tasks}
-    poorest = min(formats, key=lambda format: OUTPUT_FORMATS[format].alpha == "full")
-    options, fitting = job.options, job.options._replace(format=poorest)
+    richest = max(formats, key=lambda format: OUTPUT_FORMATS[format].alpha == "full")
+    options, fitting = job.options, job.options._replace(format=richest)
     outcomes = run_all(
         functools.partial(_survey, job._replace(options=fitting)), tasks, jobs, executor
     )
@@ -104,7 +111,13 @@ def _with_shared_palette(
         return options  # every input is bad, and each will say why
     k = stages.palette_size(whole.histogram, fitting)
     colors = stages.choose_palette(whole, k, fitting).target.colors
-    return options._replace(palette=Palette(unpack(colors)), k=MOST_COLORS)
+    for format in formats:
+        stages.check_alpha(colors, options._replace(format=format))
+    palette = Palette(unpack(colors))
+    for path in job.palette_files:  # first, so that a run that is cut short has it too
+        Path(path).parent.mkdir(parents=True, exist_ok=True)
+        palette.save(path)
+    return options._replace(palette=palette, k=MOST_COLORS)
 
 
 def _survey(job: Job, task: Task) -> Survey:

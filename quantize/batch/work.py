@@ -58,6 +58,8 @@ def convert(job: Job, task: Task) -> Record:
     start = time.perf_counter()
     here = task._replace(input=job.located(task.input), output=job.located(task.output))
     if task.skip:
+        for path in job.palette_files:
+            Palette.load(here.output).save(job.located(path))
         sizes = _size(here.input), _size(here.output)
         return Record(task.input, task.output, "skipped", None, *sizes, reason=task.skip)
     with about(display_name(task.input)):

@@ -18,7 +18,6 @@ from quantize.cli.side_files import check_side_files
 from quantize.cli.summary import Totals, describe, describe_iterations
 from quantize.codecs.pictures import Source
 from quantize.errors import UsageError
-from quantize.palette.palette import Palette
 
 JSON_FIELDS = ("input", "output", "status", "colors", "input_bytes", "output_bytes")
 OPTIONAL_JSON_FIELDS = ("error", "reason")
@@ -50,25 +49,20 @@ def run(
         raise UsageError("--save-palette needs one input or --shared-palette; see quantize palette")
     if not quiet:
         console.announce_compiling()
-    if len(tasks) == 1:
-        job = job._replace(palette_files=save_palette)
-        if not quiet and not scheduler:
-            job = job._replace(watch=_with_frame_bar)
+    job = job._replace(palette_files=save_palette)
+    if len(tasks) == 1 and not quiet and not scheduler:
+        job = job._replace(watch=_with_frame_bar)
     page = _start_report(tasks) if report else None
 
-    totals, shared = Totals(), None
+    totals = Totals()
     with command_executor(scheduler, len(tasks), job.options.jobs) as executor:
         records = run_batch(job, tasks, executor)
         for record in console.progress(records, len(tasks), "file", quiet):
             totals.add(record)
-            shared = shared or record.palette
             if page:
                 page.add(record)
             _tell(record, as_json, verbose, in_words=verbose or (len(tasks) == 1 and not quiet))
 
-    if shared and len(tasks) > 1:
-        for path in save_palette:
-            Palette(shared.rgba).save(path)
     summary = totals.describe(time.perf_counter() - start)
     if page and report:
         files.write_file(report, page.to_html(summary))

@@ -51,6 +51,8 @@ def run(
     several = len(found_inputs) > 1 and not shared_palette
     if folders and (shared_palette or found_inputs[0].path == STANDARD_STREAM):
         raise UsageError(f"{folders[0]}: name a file for this palette, not a folder")
+    if force and not output:
+        raise UsageError("--force cannot apply without -o")
     prints = STANDARD_STREAM in output or not output
     _check_outputs(named, folders, format, several, prints)
     _check_conversions(found_inputs, keywords | {"shared_palette": shared_palette})

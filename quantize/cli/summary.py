@@ -22,7 +22,7 @@ def describe_iterations(record: Record) -> Iterator[str]:
     for number, error in enumerate(record.history, start=1):
         yield f"iteration {number}: error {error:.6g}"
     if record.status == "ok" and not record.history:
-        yield "0 iterations: the palette needed no fitting"
+        yield "no iterations to show: the palette was exact, given, or one of many"
 
 
 class Totals:

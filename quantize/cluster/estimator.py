@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from quantize.cluster.points import Clustering, Points, assign
+from quantize.cluster.samples import Frame, checked_rows
 from quantize.cluster.settings import ALGORITHMS, INITS, Settings
 from quantize.cluster.solve import ITERATIONS, cluster
 from quantize.errors import UsageError
@@ -20,7 +21,6 @@ BREATHS = 4
 RELAXATION = 1.7
 SAMPLE_PER_CENTER = 128
 LEAST_SAMPLE = 16_384
-LARGEST_VALUE = 1e18  # its square still fits a float32
 
 
 class NotFittedError(UsageError, AttributeError):
@@ -56,33 +56,33 @@ class KMeans:
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        settings, data = self._settings(), _checked(X, "X")
+        settings, data = self._settings(), checked_rows(X, "X")
         if len(data) < self.n_clusters:
             raise UsageError(f"n_samples={len(data)} should be >= n_clusters={self.n_clusters}")
-        # Kernels work in float32, which data far from the origin would exhaust.
-        origin = data[:: max(1, len(data) // LEAST_SAMPLE)].mean(axis=0)
-        points = _points(data, origin, sample_weight)
+        self._frame = frame = Frame.around(data)
+        points, k = frame.points(data, sample_weight), int(self.n_clusters)
         if isinstance(self.init, str):
-            state = _from_seeds(points, self.n_clusters, settings)
+            state = _from_seeds(points, k, settings)
         else:
-            start = _checked(self.init, "init")
-            if start.shape != (shape := (self.n_clusters, data.shape[1])):
+            start = checked_rows(self.init, "init")
+            if start.shape != (shape := (k, data.shape[1])):
                 raise UsageError(f"init should have the shape {shape}, not {start.shape}")
-            state = ITERATIONS[settings.algorithm](points, start - origin, settings)
+            state = ITERATIONS[settings.algorithm](points, frame.inside(start), settings)
 
-        self.cluster_centers_: Array = (state.centers + origin).astype(data.dtype)
         if settings.algorithm == "medoids":  # the data's own rows, to the last digit
-            nearest = assign(Points.from_rows(state.centers), points.rows(...)).labels
-            self.cluster_centers_ = data[nearest]
+            centers = data[assign(Points.from_rows(state.centers), points.rows(...)).labels]
+        else:
+            centers = frame.centers(state, data, points.weights)
+        self.cluster_centers_: Array = centers
+        self.labels_ = assign(points, frame.inside(centers), settings.jobs).labels
+        self.inertia_ = _inertia(data, centers[self.labels_], points.weights)
         self.n_features_in_ = data.shape[1]
         self.n_iter_ = min(len(state.history), self.max_iter)
-        self._origin = origin
-        final = assign(points, self.cluster_centers_ - origin, settings.jobs)
-        self.labels_, self.inertia_ = final.labels, float(final.inertia)
         return self
 
     def predict(self, X: Any) -> Array:
-        return self._assign(X, None).labels
+        data = self._like_training_data(X)
+        return self._labels(self._frame.points(data, None))
 
     def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> Array:
         return self.fit(X, sample_weight=sample_weight).labels_
@@ -90,10 +90,10 @@ class KMeans:
     def transform(self, X: Any) -> Array:
         """The distance from each sample to each centre."""
         data = self._like_training_data(X)
-        points = _points(data, self._origin, None)
+        columns = np.ascontiguousarray(data.T)
         distances = np.empty((self.cluster_centers_.shape[0], len(data)), data.dtype)
-        for row, center in zip(distances, self.cluster_centers_ - self._origin, strict=True):
-            np.sqrt(assign(points, center[None]).distances, out=row)
+        for row, center in zip(distances, self.cluster_centers_, strict=True):
+            np.sqrt(np.square(columns - center[:, None]).sum(axis=0), out=row)
         return distances.T
 
     def fit_transform(self, X: Any, y: Any = None, sample_weight: Any = None) -> Array:
@@ -101,7 +101,12 @@ class KMeans:
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """The inertia of `X`, negated so that more is better."""
-        return -float(self._assign(X, sample_weight).inertia)
+        data = self._like_training_data(X)
+        points = self._frame.points(data, sample_weight)
+        return -_inertia(data, self.cluster_centers_[self._labels(points)], points.weights)
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        return np.array([f"kmeans{label}" for label in range(self.n_clusters)], object)
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
@@ -139,8 +144,8 @@ class KMeans:
         return Settings(
             algorithm=algorithm,
             init=self.init if named else INITS[0],
-            restarts=restarts,
-            max_iter=self.max_iter,
+            restarts=int(restarts),
+            max_iter=int(self.max_iter),
             tol=self.tol,
             seed=_seed(self.random_state),
             jobs=self.n_jobs if self.n_jobs and self.n_jobs > 0 else available_cores(),
@@ -149,17 +154,21 @@ class KMeans:
     def _like_training_data(self, X: Any) -> Array:
         if not hasattr(self, "cluster_centers_"):
             raise NotFittedError("this KMeans is not fitted yet; call fit first")
-        data = _checked(X, "X")
+        data = checked_rows(X, "X")
         if data.shape[1] != self.n_features_in_:
             raise UsageError(
                 f"X has {data.shape[1]} features, but KMeans is expecting {self.n_features_in_}"
             )
         return data
 
-    def _assign(self, X: Any, sample_weight: Any) -> Clustering:
-        data = self._like_training_data(X)
-        points = _points(data, self._origin, sample_weight)
-        return assign(points, self.cluster_centers_ - self._origin, self._settings().jobs)
+    def _labels(self, points: Points) -> Array:
+        centers = self._frame.inside(self.cluster_centers_)
+        return assign(points, centers, self._settings().jobs).labels
+
+
+def _inertia(data: Array, nearest: Array, weights: Array) -> float:
+    offsets = np.subtract(data, nearest, dtype=float)
+    return float(np.einsum("ij,ij,i->", offsets, offsets, weights))
 
 
 def _from_seeds(points: Points, k: int, settings: Settings) -> Clustering:
@@ -176,32 +185,6 @@ def _from_seeds(points: Points, k: int, settings: Settings) -> Clustering:
         return ITERATIONS["lloyd"](points, start.centers, settings)
 
     return min((run() for _ in range(settings.restarts)), key=lambda state: state.inertia)
-
-
-def _checked(values: Any, name: str) -> Array:
-    try:
-        data = np.asarray(values)
-        data = data if data.dtype == np.float32 else data.astype(np.float64, copy=False)
-    except (TypeError, ValueError) as error:
-        raise UsageError(f"{name} must be a dense array of numbers: {error}") from None
-    if data.ndim != 2 or not data.size:
-        raise UsageError(f"{name} must be 2D, (n_samples, n_features), not of shape {data.shape}")
-    if not -LARGEST_VALUE < data.min() <= data.max() < LARGEST_VALUE:
-        raise UsageError(f"{name} contains NaN, infinity or a value beyond {LARGEST_VALUE:g}")
-    return data
-
-
-def _points(data: Array, origin: Array, sample_weight: Any) -> Points:
-    weights = np.ones(len(data), np.float32)
-    if sample_weight is not None:
-        if np.shape(sample_weight) not in ((), weights.shape):
-            raise UsageError(f"sample_weight should have the shape {weights.shape}")
-        weights *= np.asarray(sample_weight, np.float32)
-        if not (weights.min() >= 0 and 0 < weights.max() < np.inf):
-            raise UsageError("sample_weight must be finite, not negative and not all zero")
-    coordinates = np.empty(data.shape[::-1], np.float32)
-    np.subtract(data.T, origin[:, None], out=coordinates)
-    return Points(coordinates, weights)
 
 
 def _seed(random_state: Any) -> int:

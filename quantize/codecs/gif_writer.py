@@ -68,8 +68,8 @@ def _header(image: IndexedImage, table: bytes, writing: Writing) -> bytes:
     if writing.animated and writing.plays != 1:
         repeats = min(max(writing.plays - 1, 0), MOST_SHORT)
         header += b"!\xff\x0bNETSCAPE2.0" + _in_blocks(struct.pack("<BH", 1, repeats))
-    if comment := dict(image.metadata.text).get("Comment"):
-        header += b"!\xfe" + _in_blocks(comment.encode("utf-8", "surrogateescape"))
+    if comment := image.metadata.text.comment:
+        header += b"!\xfe" + _in_blocks(comment)
     return header
 
 

@@ -1,14 +1,14 @@
 """A Pillow image of any mode, or an array, to upright sRGB pixels."""
 
 import math
-import re
 from typing import Any
 
 import numpy as np
 from PIL import Image
 
 from quantize.codecs import profiles
-from quantize.codecs.pictures import Metadata, Picture, Reading
+from quantize.codecs.pictures import Metadata, Picture, Reading, Text
+from quantize.codecs.text import text_of
 from quantize.color.pixels import OPAQUE, unpack, without_hidden_color
 from quantize.errors import QuantizeError, UsageError
 from quantize.native import in_threads, spans
@@ -17,9 +17,6 @@ from quantize.native.arrays import Array
 STRIP_PIXELS = 1 << 18  # conversions go strip by strip, so that none copies the whole image
 ORIENTATION_TAG, BITS_TAG, PHOTOMETRIC_TAG, X_RESOLUTION_TAG = 274, 258, 262, 282
 WHITE_IS_ZERO = 0
-TEXT_TAGS = {"Description": 270, "Author": 315, "Copyright": 33432}
-XMP_KEY = "XML:com.adobe.xmp"
-XMP_ORIENTATION = re.compile(r'(tiff:Orientation(?:="|>))\d')
 FLOAT_SLACK = 0.01
 MOST_DPI = 1e6
 
@@ -49,7 +46,7 @@ def from_pil(image: Image.Image, reading: Reading, decoded: Array | None = None)
         stored = _at_eight_bits(image) if decoded is None else to_pil(decoded)
         pixels = _converted(stored, order, transform, reading.jobs)
     dpi = _dpi(image)
-    text = _text(image, exif) if reading.keep_text else ()
+    text = text_of(image, exif) if reading.keep_text else Text()
     metadata = Metadata(dpi[::-1] if dpi and order[0] else dpi, profile, text)
     return Picture(pixels, metadata, float(image.info.get("duration") or 0))
 
@@ -173,7 +170,8 @@ def _at_eight_bits(image: Image.Image) -> Image.Image:
     if image.mode == "I":
         if values.min() < 0 or values.max() > 65535:
             raise QuantizeError("32-bit and signed pixels outside 0..65535 have no agreed white")
-        values = values.astype(np.uint16)
+        is_eight_bit = values.max() <= 255 and image.format != "PPM"  # as `convert("I")` makes
+        values = values.astype(np.uint8 if is_eight_bit else np.uint16)
     try:
         grey = to_bytes(values, 4095 if tags.get(BITS_TAG) == (12,) else 65535)
     except UsageError as error:
@@ -191,15 +189,3 @@ def _dpi(image: Image.Image) -> tuple[float, float] | None:
         return None  # Pillow reports 1
     x, y = map(float, image.info.get("dpi") or (0, 0))
     return (x, y) if 0 < x < MOST_DPI and 0 < y < MOST_DPI else None
-
-
-def _text(image: Image.Image, exif: Any) -> tuple[tuple[str, str], ...]:
-    fields = {key: exif[tag] for key, tag in TEXT_TAGS.items() if isinstance(exif.get(tag), str)}
-    for key, name in (("comment", "Comment"), ("xmp", XMP_KEY)):
-        if isinstance(value := image.info.get(key), bytes):
-            fields[name] = value.decode("utf-8", "surrogateescape")
-    fields |= getattr(image, "text", {})
-    fields.pop("Raw profile type exif", None)
-    if XMP_KEY in fields:  # the pixels are upright now
-        fields[XMP_KEY] = XMP_ORIENTATION.sub(r"\g<1>1", fields[XMP_KEY])
-    return tuple((key, str(value)) for key, value in fields.items())

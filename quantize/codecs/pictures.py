@@ -6,13 +6,21 @@ from typing import Literal, NamedTuple
 from quantize.native.arrays import Array
 
 DEFAULT_MAX_PIXELS = 300_000_000
+MOST_GIF_FPS = 50  # browsers slow down frames that last less than 20 ms
 CLIP_LIMIT_IN_IMAGES = 20  # all frames together may hold this many times the limit for one image
+
+
+class Text(NamedTuple):
+    tags: tuple[tuple[int, bytes], ...] = ()  # of TIFF and EXIF
+    png_chunks: tuple[tuple[bytes, bytes], ...] = ()
+    comment: bytes = b""
+    xmp: bytes = b""
 
 
 class Metadata(NamedTuple):
     dpi: tuple[float, float] | None = None
     profile: bytes | None = None  # ICC; None means sRGB
-    text: tuple[tuple[str, str], ...] = ()
+    text: Text = Text()
 
 
 class Picture(NamedTuple):

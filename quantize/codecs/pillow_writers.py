@@ -9,11 +9,12 @@ from PIL import Image
 
 from quantize.codecs import normalize
 from quantize.codecs.changes import composed
-from quantize.codecs.pictures import IndexedImage, Metadata, Writing
+from quantize.codecs.pictures import IndexedImage, Metadata, Text, Writing
+from quantize.codecs.text import as_exif
 from quantize.color.pixels import OPAQUE, unpack
 
 WEBP_EFFORTS = {"fast": (0, 0), "balanced": (1, 30), "best": (5, 90)}  # method, quality
-COLOR_MAP_TAG = 320
+COLOR_MAP_TAG, XMP_TAG = 320, 700
 MOST_PLAYS = 0xFFFF
 
 
@@ -21,7 +22,7 @@ def to_paletted(image: IndexedImage) -> Image.Image:
     paletted = Image.fromarray(image.indices)
     mode = "RGB" if image.colors.min() >= OPAQUE else "RGBA"
     paletted.putpalette(unpack(image.colors)[:, : len(mode)].tobytes(), mode)
-    paletted.info.update(_saved_fields(image.metadata._replace(text=())))
+    paletted.info.update(_saved_fields(image.metadata._replace(text=Text())))
     return paletted
 
 
@@ -58,7 +59,10 @@ def write_tiff(images: Iterable[IndexedImage], writing: Writing) -> Iterator[byt
     content = io.BytesIO()
     with TiffImagePlugin.AppendingTiffWriter(content) as pages:
         for image in images:
-            fields = _saved_fields(image.metadata) | {"compression": "tiff_adobe_deflate"}
+            text = image.metadata.text
+            tags = dict(text.tags) | ({XMP_TAG: text.xmp} if text.xmp else {})
+            fields = _saved_fields(image.metadata._replace(text=Text()))
+            fields |= {"compression": "tiff_adobe_deflate", "tiffinfo": tags}
             pages.write(_with_full_color_map(_saved(to_paletted(image), "TIFF", fields)))
             pages.newFrame()
     yield content.getvalue()
@@ -82,9 +86,5 @@ def _saved(image: Image.Image, format: str, fields: dict[str, Any]) -> bytes:
 
 def _saved_fields(metadata: Metadata) -> dict[str, Any]:
     fields: dict[str, Any] = {"dpi": metadata.dpi, "icc_profile": metadata.profile}
-    if text := dict(metadata.text):
-        exif = Image.Exif()
-        exif.update({tag: text[key] for key, tag in normalize.TEXT_TAGS.items() if key in text})
-        fields["exif"] = exif
-        fields["xmp"] = text.get(normalize.XMP_KEY, "").encode("utf-8", "surrogateescape")
+    fields |= {"exif": as_exif(metadata.text), "xmp": metadata.text.xmp}
     return {name: value for name, value in fields.items() if value}

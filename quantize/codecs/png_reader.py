@@ -8,6 +8,7 @@ import deflate
 import numpy as np
 from PIL import Image, PngImagePlugin
 
+from quantize.codecs.text import PNG_CHUNKS_KEY
 from quantize.color.pixels import OPAQUE, TRANSPARENT
 from quantize.errors import QuantizeError
 from quantize.native import helper, kernel
@@ -17,19 +18,22 @@ from quantize.native.vector import choose
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
 SUB, UP, AVERAGE, PAETH = 1, 2, 3, 4
 GREY_KEY_SCALES = {"L;2": 85, "L;4": 17}
+TEXT_CHUNKS = {b"tEXt", b"zTXt", b"iTXt"}
 LATE_METADATA = {b"eXIf", b"iTXt", b"zTXt"}  # Pillow finds these after the pixels only by decoding
 
 
 def decode(image: Any, file: BinaryIO) -> Array | None:
     """Check and complete the opened `image`. Returns its pixels, or None to leave them to Pillow.
 
-    Plain 8-bit RGB and RGBA, which nearly all large PNG files are, decode three times as fast here.
+    Plain 8-bit RGB and RGBA, which nearly all large PNG files are, decode twice as fast here.
     """
     raw_mode = image.tile[0].args
     is_plain = raw_mode in ("RGB", "RGBA") and not image.is_animated
     is_plain = is_plain and not image.info.keys() & {"interlace", "transparency"}
     compressed = bytearray()
     for kind, content in _chunks(file):
+        if kind in TEXT_CHUNKS:
+            image.info.setdefault(PNG_CHUNKS_KEY, []).append((kind, content))
         if kind == b"cICP" and len(content) >= 2:
             image.info["cicp"] = content[0], content[1]
         elif kind == b"IDAT" and is_plain:

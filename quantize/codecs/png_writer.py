@@ -10,6 +10,7 @@ import numpy as np
 from quantize.codecs.changes import bounds, clear_index, with_clear_entry
 from quantize.codecs.pictures import IndexedImage, Metadata, Writing
 from quantize.codecs.png_reader import PAETH, SIGNATURE, UP, paeth
+from quantize.codecs.text import as_exif
 from quantize.color.pixels import OPAQUE, unpack
 from quantize.native import in_threads, kernel
 from quantize.native.arrays import Array, U8x2
@@ -85,12 +86,9 @@ def _metadata_chunks(metadata: Metadata) -> Iterator[tuple[bytes, bytes]]:
         yield b"iCCP", b"ICC profile\0\0" + deflate.zlib_compress(metadata.profile)
     if metadata.dpi:
         yield b"pHYs", struct.pack(">IIB", *(round(d * INCHES_PER_METRE) for d in metadata.dpi), 1)
-    for key, value in metadata.text:
-        keyword, text = key.encode("latin-1"), value.encode("utf-8", "replace")
-        if value.isascii() and not key.startswith("XML:"):
-            yield b"tEXt", keyword + b"\0" + text
-        else:
-            yield b"iTXt", keyword + b"\0" * 5 + text
+    if metadata.text.tags:
+        yield b"eXIf", as_exif(metadata.text).tobytes().removeprefix(b"Exif\0\0")
+    yield from metadata.text.png_chunks
 
 
 def _frame(image: IndexedImage, colors: Array) -> tuple[Array, bytes]:

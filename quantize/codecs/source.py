@@ -24,6 +24,7 @@ ImageLike: TypeAlias = PathLike | BinaryIO | Image.Image | Array
 
 ANIMATED_FORMATS = ("gif", "png", "webp", "avif")
 PAGED_FORMATS = ("tiff", "heic")
+PLANES_TAG, SEPARATE = 284, 2
 SUBFILE_TYPE_TAG, REDUCED_OR_MASK = 254, 0b101
 
 
@@ -46,7 +47,14 @@ def open_source(image: ImageLike, reading: Reading) -> Iterator[Source]:
 
 def name_of(image: ImageLike) -> str:
     """What to call `image` in a message."""
-    return os.fspath(image) if isinstance(image, str | os.PathLike) else "the image"
+    return path_of(image) or "the image"
+
+
+def path_of(image: ImageLike) -> str | None:
+    if isinstance(image, str | os.PathLike):
+        return os.fspath(image)
+    path = getattr(image, "filename", None) or getattr(image, "name", None)
+    return path if isinstance(path, str) else None
 
 
 def default_format(source: Source) -> str:
@@ -80,6 +88,9 @@ def _from_memory(image: Image.Image | Array, reading: Reading) -> Picture:
             check_size(image.shape[1::-1], reading.max_pixels)
         return normalize.from_array(image, reading.jobs)
     check_size(image.size, reading.max_pixels)
+    if image.format == "TIFF" and getattr(image, "tile", None) and (path := path_of(image)):
+        # Not yet decoded, and Pillow scrambles a turned TIFF that it opened by path.
+        return read_picture(path, reading._replace(frame=image.tell(), fit=None))
     with _decoding(image.format or "image"), allowing(image.size):
         return normalize.from_pil(image, reading)
 
@@ -135,6 +146,13 @@ def _frame_numbers(header: Any, format: str) -> list[int] | range:
         pages = []
         for number in range(header.n_frames):
             header.seek(number)
+            if header.tag_v2.get(PLANES_TAG) == SEPARATE and 16 in header.tag_v2.get(
+                normalize.BITS_TAG, ()
+            ):
+                if len(header.tile) > 1 and len(header.getbands()) > 1:  # Pillow gives stripes
+                    raise QuantizeError(
+                        "uncompressed 16-bit TIFF in separate planes is unsupported"
+                    )
             if not header.tag_v2.get(SUBFILE_TYPE_TAG, 0) & REDUCED_OR_MASK:  # not a thumbnail
                 pages.append(number)
         return pages or [0]
@@ -162,7 +180,7 @@ def _narrowed(source: Source, reading: Reading) -> Source:
         if reading.frame is not None:
             picture = next(itertools.islice(chosen, reading.frame, None), None)
             if picture is None:
-                total = f": there are {counted(source.length, 'frame')}" if source.length else ""
+                total = f": it has {counted(source.length, 'frame')}" if source.length else ""
                 raise QuantizeError(f"no frame {reading.frame}, counting from 0{total}")
             chosen = iter([picture])
         for picture in chosen:

@@ -11,6 +11,7 @@ from quantize.native import helper, kernel
 from quantize.native.arrays import Array, F32x2, F64x2, I32x1, U8x2, U32x1, U32x2
 
 MOST_PALETTE_COLORS = 256
+EDGE_DIFFERENCE = 40
 SOLID_DIFFERENCE = 12  # levels within which neighbours count as one surface
 ARTWORK_FLAT_SHARE = 0.18
 FIRST_CAPACITY = 1 << 16
@@ -30,6 +31,12 @@ class Histogram(NamedTuple):
     weights: Array  # area × importance
     flat_areas: Array  # where the four neighbours have this very colour
     solid_areas: Array  # where they have nearly this colour: no edge, no speck
+    edge_areas: Array  # where one of them is very different
+
+    @classmethod
+    def plain(cls, colors: Array, areas: Array) -> "Histogram":
+        """Of colours that each fill one flat area."""
+        return cls(colors, areas, areas, areas, areas, np.zeros(len(colors)))
 
     @property
     def is_artwork(self) -> bool:
@@ -43,6 +50,7 @@ class _Source(NamedTuple):
     pixels: U32x2
     importance: F32x2  # per block, or EVEN
     mask: U8x2  # per pixel, or NO_MASK
+    masked_share: float  # what a pixel counts for where the mask is black
 
 
 def count_colors(
@@ -52,12 +60,13 @@ def count_colors(
     importance: Array = EVEN,
     mask: Array = NO_MASK,
     artwork_whole: bool = False,
+    masked_share: float = 0.0,
 ) -> Histogram:
     """Count about `sample` pixels; but all, if the image may fit a palette as it is.
 
     With `artwork_whole`, flat artwork is also counted whole, since its smallest marks matter.
     """
-    source = _Source(pixels, importance, mask)
+    source = _Source(pixels, importance, mask, masked_share)
     step = max(1, pixels.size // sample)
     histogram = _count(source, step, seed)
     if step == 1:
@@ -70,7 +79,7 @@ def count_colors(
 def merged(histograms: Sequence[Histogram]) -> Histogram:
     """One histogram of bounded size: past the bound, the rarer colours lose their low bits."""
     if len(histograms) <= 1:
-        return histograms[0] if histograms else Histogram(np.empty(0, np.uint32), *np.empty((4, 0)))
+        return histograms[0] if histograms else Histogram(np.empty(0, np.uint32), *np.empty((5, 0)))
     whole = _deduplicated(Histogram(*map(np.concatenate, zip(*histograms, strict=True))))
     for low in map(np.uint32, LOW_BITS):
         if len(whole.colors) <= MOST_MERGED_COLORS:
@@ -91,8 +100,7 @@ def _with_alpha_extremes(histogram: Histogram, pixels: Array) -> Histogram:
         missed.append(pixels.max())
     if not missed:
         return histogram
-    ones = np.ones(len(missed))
-    return merged([histogram, Histogram(np.array(missed, np.uint32), ones, ones, ones * 0, ones)])
+    return merged([histogram, Histogram.plain(np.array(missed, np.uint32), np.ones(len(missed)))])
 
 
 def _deduplicated(histogram: Histogram) -> Histogram:
@@ -105,7 +113,7 @@ def _count(source: _Source, step: int, seed: int) -> Histogram:
     capacity = most if step > 1 else min(most, FIRST_CAPACITY)
     while True:
         slots = np.zeros(1 << (2 * capacity - 1).bit_length(), np.int32)
-        colors, sums = np.empty(capacity, np.uint32), np.zeros((capacity, 4))
+        colors, sums = np.empty(capacity, np.uint32), np.zeros((capacity, 5))
         found = _tally(source, step, seed % 2**31, slots, colors, sums)
         if found != FULL:
             return Histogram(colors[:found], *(sums[:found].T * step))
@@ -127,7 +135,7 @@ def _tally(source: _Source, step: int, seed: int, slots: I32x1, colors: U32x1, s
         x, position = x + chosen - position, chosen
         while x >= width:
             y, x = y + 1, x - width
-        share = source.mask[y, x] / 255 if source.mask.size else 1.0
+        share = max(source.mask[y, x] / 255, source.masked_share) if source.mask.size else 1.0
         if not share:
             continue
         pixel = pixels[y, x]
@@ -148,6 +156,7 @@ def _tally(source: _Source, step: int, seed: int, slots: I32x1, colors: U32x1, s
         sums[place, 1] += share * importance
         sums[place, 2] += share * (difference == 0)
         sums[place, 3] += share * (difference <= SOLID_DIFFERENCE)
+        sums[place, 4] += share * (difference >= EDGE_DIFFERENCE)
     return found
 
 

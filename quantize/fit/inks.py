@@ -2,72 +2,111 @@
 
 import numpy as np
 
-from quantize.color.pixels import among
-from quantize.color.spaces import named_space, to_points
-from quantize.fit.cloud import make_cloud
+from quantize.cluster.points import assign
+from quantize.color.pixels import among, distinct
+from quantize.color.spaces import named_space, transform
+from quantize.fit.cloud import Cloud, make_cloud
 from quantize.fit.histogram import Histogram
 from quantize.fit.protect import flat_colors
 from quantize.native.arrays import Array
 
 # Distances are in RGB, where edges blend along straight lines; 1 is from black to white.
 SAME_INK = 0.02  # what JPEG and scanning do to one colour
-TWINS = 0.055
-BLEND_SLACK = 0.05
+RINGING = 0.09  # what JPEG and resizing do beside an edge
+HAIRLINE_DISTANCE = 0.15
+
 LEAST_INK_AREA, LEAST_INK_SHARE = 4, 1e-4
+LEAST_HAIRLINE_SHARE = 3e-4
+LEAST_PANEL_SHARE = 0.02  # a flat area this large is an ink, however near another it is
 LEAST_SOLID_SHARE = 0.02  # less than this of its pixels, and a colour is only ever an edge
-HAIRLINE_DISTANCE, LEAST_HAIRLINE_SHARE = 0.17, 3e-4
-LEAST_SOLID_OVERALL = 1 / 3
-EXPLAINED = 0.85
+LEAST_SOLID_OVERALL = 0.25
+LEAST_EDGE_SHARE = 0.55  # of the pixels that are no ink; in a photo, far fewer lie on sharp edges
+LETTERING_EDGE_SHARE = 0.5
+UNEXPLAINED = 0.15
+LEAST_FLAT_SHARE = 0.1  # of its pixels, for an ink to count as exact
+MOST_INEXACT_INKS = 7  # more, and they are the shades of a photo
 MOST_INKS = 24
 MOST_POINTS = 4096
 
 
 def inks(histogram: Histogram) -> Array | None:
-    """None unless a few solid colours, and blends between them, account for the image."""
-    space = named_space("rgb")
-    cloud = make_cloud(histogram._replace(weights=histogram.areas), space, MOST_POINTS)
-    points, areas, labels = cloud.cells.means, cloud.cells.weights, cloud.cells.labels
-    solid = np.bincount(labels, histogram.solid_areas)
-    least = max(LEAST_INK_AREA, LEAST_INK_SHARE * areas.sum())
+    """None unless a few colours, and the blends along their edges, account for the image."""
+    area = histogram.areas.sum()
+    if histogram.solid_areas.sum() < LEAST_SOLID_OVERALL * area:
+        return None
+    cloud = make_cloud(histogram._replace(weights=histogram.areas), named_space("rgb"), MOST_POINTS)
+    flats = flat_colors(histogram)
+    found = _solid_inks(cloud)
+    if not len(found):
+        return None
+    found = distinct(found, flats.colors[flats.flat_areas >= LEAST_PANEL_SHARE * area])
 
+    if not _explains(cloud, found, flats.colors):
+        return None
+    found = _with_hairlines(cloud, found)
+    is_exact = histogram.flat_areas >= LEAST_FLAT_SHARE * histogram.areas
+    inexact = ~among(found, histogram.colors[is_exact])
+    return found if inexact.sum() <= MOST_INEXACT_INKS else None
+
+
+def _explains(cloud: Cloud, found: Array, flats: Array) -> bool:
+    """Whether what lies between the inks is their edges, rather than shading or texture."""
+    histogram, labels = cloud.histogram, cloud.cells.labels
+    # A huge plain background must not vouch for the photo in front of it.
+    foreground = histogram.select(_distances(cloud, found[:1])[labels] > SAME_INK)
+    if _edge_share(foreground) >= LETTERING_EDGE_SHARE:
+        return True
+    slack = UNEXPLAINED * foreground.areas.sum()
+    distances = _distances(cloud, found)[labels]
+    shading = histogram.solid_areas[(distances > SAME_INK) & ~among(histogram.colors, flats)].sum()
+    rest = histogram.select(distances > RINGING)
+    is_edges = rest.areas.sum() <= slack or _edge_share(rest) >= LEAST_EDGE_SHARE
+    return bool(shading <= slack and is_edges)
+
+
+def _edge_share(histogram: Histogram) -> float:
+    return float(histogram.edge_areas.sum() / max(histogram.areas.sum(), 1))
+
+
+def _solid_inks(cloud: Cloud) -> Array:
+    """The colours with most solid area, largest first, passing over near twins."""
+    histogram, (points, areas, labels) = cloud.histogram, cloud.cells
+    least = max(LEAST_INK_AREA, LEAST_INK_SHARE * areas.sum())
+    unclaimed = np.bincount(labels, histogram.solid_areas)
     found: list[int] = []
-    unclaimed, stray = solid.copy(), solid.copy()
-    stray -= np.bincount(labels, histogram.solid_areas * _is_flat(histogram))
-    foreground = np.ones(len(points), bool)
     while unclaimed.max() > 0 and len(found) < MOST_INKS:
         distances = np.sqrt(np.square(points - points[unclaimed.argmax()]).sum(axis=1))
         same = distances <= SAME_INK
         if unclaimed[same].sum() < max(least, LEAST_SOLID_SHARE * areas[same].sum()):
             break
-        if not found:  # a huge plain background must not vouch for the photo in front of it
-            foreground = ~same
         found.append(histogram.colors[np.argmax(histogram.solid_areas * same[labels])])
-        unclaimed[distances <= TWINS], stray[same] = 0, 0
-    if not found or stray.sum() > (1 - EXPLAINED) * solid[foreground].sum():
-        return None
-    is_blend = _distance_to_blends(points, found) <= BLEND_SLACK
-    explained = areas[foreground & is_blend].sum() >= EXPLAINED * areas[foreground].sum()
-    if not explained or solid.sum() < LEAST_SOLID_OVERALL * areas.sum():
-        return None
-    while len(found) < MOST_INKS:  # hairlines have no solid pixel, but no blend explains them
-        distances = _distance_to_blends(points, found)
-        far = np.flatnonzero(distances > HAIRLINE_DISTANCE)
-        if areas[far].sum() < max(LEAST_INK_AREA, LEAST_HAIRLINE_SHARE * areas.sum()):
-            break
-        found.append(cloud.commonest(far[[np.argmax(distances[far] ** 2 * areas[far] ** 0.5)]])[0])
+        unclaimed[distances <= RINGING] = 0
     return np.array(found, np.uint32)
 
 
-def _is_flat(histogram: Histogram) -> Array:
-    return among(histogram.colors, flat_colors(histogram).colors)
+def _with_hairlines(cloud: Cloud, found: Array) -> Array:
+    """Thin lines and small text have no solid pixel, but no blend of other inks explains them."""
+    areas = cloud.cells.weights
+    while len(found) < MOST_INKS:
+        distances = _distances_to_blends(cloud, found)
+        far = np.flatnonzero(distances > HAIRLINE_DISTANCE)
+        if areas[far].sum() < max(LEAST_INK_AREA, LEAST_HAIRLINE_SHARE * areas.sum()):
+            break
+        purest = np.argmax(distances[far] ** 12 * areas[far])  # area only settles near ties
+        found = np.append(found, cloud.commonest(far[[purest]]))
+    return found
 
 
-def _distance_to_blends(points: Array, colors: list[int]) -> Array:
-    ends = to_points(np.array(colors, np.uint32), named_space("rgb"))
+def _distances(cloud: Cloud, colors: Array) -> Array:
+    return np.sqrt(assign(cloud.points, cloud.centers_of(colors)).distances)
+
+
+def _distances_to_blends(cloud: Cloud, colors: Array) -> Array:
+    points, ends = cloud.points.rows(...), cloud.centers_of(colors)
     nearest = np.full(len(points), np.inf)
     for i, start in enumerate(ends):
         offsets, steps = points - start, ends[i:] - start
-        along = sum(offsets[:, [axis]] * steps[:, axis] for axis in range(3))
+        along = transform(offsets, steps.T)
         lengths = np.square(steps).sum(axis=1)
         shares = np.clip(along / np.maximum(lengths, 1e-9), 0, 1)
         gains = (shares * (2 * along - shares * lengths)).max(axis=1)

@@ -28,7 +28,7 @@ def pick_swatches(histogram: Histogram, k: int, recipe: Recipe, ignored: Array) 
     drawn_in = inks(histogram) if perceptual else None
     if drawn_in is not None:  # the blends along edges are not colours; they count for their inks
         areas = nearest_areas(histogram, drawn_in)
-        histogram = without(Histogram(drawn_in, areas, areas, areas, areas), keep)
+        histogram = without(Histogram.plain(drawn_in, areas), keep)
     histogram = without(histogram, ignored)
     if len(histogram.colors) <= k and len(own := distinct(keep, histogram.colors)) <= k:
         return own

@@ -98,7 +98,9 @@ class Palette:
             raise UsageError(f"sort must be one of {', '.join(SORT_ORDERS)}, not {by!r}")
         lightness, chroma, hue = css.oklch(self.rgba).T
         if by == "share":
-            keys = [np.zeros(len(self)) if self.shares is None else -self.shares]
+            if self.shares is None:
+                raise UsageError(f"{self.title or 'the palette'} has no shares to sort by")
+            keys = [-self.shares]
         else:
             keys = [lightness, np.where(chroma < NEUTRAL_CHROMA, np.inf, hue)]
         return self.select(np.lexsort(keys if by == "hue" else keys[:1]))

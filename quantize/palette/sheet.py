@@ -3,6 +3,7 @@
 import html
 import io
 import re
+import unicodedata
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -88,7 +89,9 @@ def write_png(palette: Palette) -> bytes:
             draw.rounded_rectangle(corners, CORNER * scale, outline=OUTLINE, width=scale)
     fonts = {size: ImageFont.load_default(size * scale) for size in {la.size for la in labels}}
     for x, y, text, size, fill in labels:
-        draw.text((x * scale, y * scale), text, fill, fonts[size], anchor="ls")
+        # Pillow's own font has only ASCII, so letters lose their accents.
+        plain = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
+        draw.text((x * scale, y * scale), plain, fill, fonts[size], anchor="ls")
     info = PngImagePlugin.PngInfo()
     info.add_text(PNG_TEXT_KEY, " ".join(palette.hex))
     content = io.BytesIO()

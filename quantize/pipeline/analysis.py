@@ -49,7 +49,7 @@ def analyze(source: Source, options: Options) -> Analysis:
     versions = []
     most = min(MOST_COLORS, len(histogram.colors))
     for size in sorted({k, *(min(max(round(k * scale), 2), most) for scale in VERSION_SCALES)}):
-        image = next(stills.images(size, 0.0))
+        image = next(stills.images(size, None))
         pieces = encode([image], "png", Writing(effort=options.effort, jobs=options.jobs))
         versions.append(Version(image, sum(map(len, pieces))))
 

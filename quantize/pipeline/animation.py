@@ -24,6 +24,8 @@ FEW_COLORS_SAMPLE = 2048
 
 
 class Animation:
+    is_artwork = False
+
     def __init__(self, source: Source, options: Options) -> None:
         if options.palette_per_frame and options.format == "png":
             raise UsageError("--palette-per-frame cannot apply: an animated PNG has one palette")
@@ -38,7 +40,8 @@ class Animation:
     def originals(self) -> Iterator[Picture]:
         return (stages.limit_alpha(picture, self.options) for picture in self.source.pictures())
 
-    def images(self, k: int, thrift: float) -> Iterator[IndexedImage]:
+    def images(self, k: int, thrift: float | None) -> Iterator[IndexedImage]:
+        thrift = thrift or 0.0
         if self.options.palette_per_frame:
             return self._with_own_palettes(k, thrift)
         return self._with_one_palette(k, thrift)
@@ -83,12 +86,19 @@ class Animation:
         options, motion = self.options, Motion(thrift)
 
         def frames() -> Iterator[tuple[Picture, Array | None]]:
+            all_exact = True
             for picture in self.originals():
                 pixels = picture.pixels
                 exact = not thrift and len(count_colors(pixels, FEW_COLORS_SAMPLE).colors) <= k
-                changed = motion.changed(pixels, exact)
-                if changed is not None and (changed & (pixels == TRANSPARENT)).any():
-                    changed = None  # a hole cannot also mean "erase"
+                changed, all_exact = motion.changed(pixels, exact), all_exact and exact
+                erases = changed is not None and (changed & (pixels == TRANSPARENT)).any()
+                if erases and options.format == "gif":  # which can erase only by painting afresh
+                    if not all_exact:
+                        raise UsageError(
+                            "--palette-per-frame cannot apply: where pixels turn transparent,"
+                            " a GIF would flicker; leave it out, or write WebP"
+                        )
+                    changed = None
                 yield picture, changed
 
         def paint(frame: tuple[Picture, Array | None]) -> IndexedImage:

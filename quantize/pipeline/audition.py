@@ -36,15 +36,13 @@ class _Trial(NamedTuple):
     worth: float
 
 
-def audition(
-    scene: Scene, survey: Survey, k: int, thrift: float, options: Options
-) -> tuple[Fit, float]:
+def audition(scene: Scene, survey: Survey, k: int, options: Options) -> tuple[Fit, float]:
     """The palette and the thrift to paint with."""
     count = _palettes_to_try(scene, survey.histogram, k, options)
     may_save = survey.histogram.is_artwork and options.dither == "auto"
-    may_save = may_save and options.dither_strength is None and not thrift
+    may_save = may_save and options.dither_strength is None
     if count == 1:
-        usual = ARTWORK_THRIFT if may_save and k > MOST_COLORS else thrift
+        usual = ARTWORK_THRIFT if may_save and k > MOST_COLORS else 0.0
         return stages.choose_palette(survey, k, options), usual
     stage, alone = _collage(scene), options._replace(jobs=1)
 
@@ -55,7 +53,7 @@ def audition(
         return _Trial(fit, thrift, looks, round(worth, 6))
 
     def with_palette(number: int) -> _Trial:
-        return tried(stages.choose_palette(survey, k, alone, number), thrift)
+        return tried(stages.choose_palette(survey, k, alone, number), 0.0)
 
     trials = in_threads(with_palette, range(count), options.jobs)
     if may_save:

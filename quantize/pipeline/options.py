@@ -11,7 +11,7 @@ import numpy as np
 
 from quantize.cluster.settings import ALGORITHMS, INITS
 from quantize.codecs.outputs import OUTPUT_FORMATS, format_called
-from quantize.codecs.pictures import DEFAULT_MAX_PIXELS, Reading
+from quantize.codecs.pictures import DEFAULT_MAX_PIXELS, MOST_GIF_FPS, Reading
 from quantize.codecs.source import read_picture
 from quantize.color.css import Rgba, parse_color, split_colors
 from quantize.color.pixels import flattened, unpack
@@ -84,20 +84,19 @@ class Options(NamedTuple):
 
 
 def checked(keywords: dict[str, Any], excluded: Collection[str] = SWATCHES_ONLY) -> Options:
-    """`Options` from what a user gave, as values or as text. None and False mean "not given"."""
+    """`Options` from what a user gave, as values or as text. None means "not given"."""
     given = {}
     for name, value in keywords.items():
         if name not in _READERS or name in excluded:
             raise UsageError(f"{name} is not an option here")
-        if (
-            value is not None
-            and value is not False
-            and not (isinstance(value, tuple) and not value)
-        ):
+        is_off = value is False and _READERS[name] is bool
+        if not (value is None or is_off or (isinstance(value, tuple) and not value)):
             try:
                 given[name] = _READERS[name](value)
             except UsageError as error:
                 raise UsageError(f"{flag(name)}: {error}") from None
+            except TypeError:
+                raise UsageError(f"{flag(name)} cannot be {value!r}") from None
     options = Options(**{"jobs": available_cores(), **given})
     _check_together(options, given.keys())
     return options
@@ -108,6 +107,8 @@ def for_format(options: Options, format: str) -> Options:
         raise UsageError(f"--format {options.format} contradicts the output's format, {format}")
     if options.keep_profile and not OUTPUT_FORMATS[format].holds_profile:
         raise UsageError(f"--keep-profile cannot apply: {format.upper()} holds no profile")
+    if format == "gif" and (options.fps or 0) > MOST_GIF_FPS:
+        raise UsageError(f"--fps: browsers slow down a GIF of more than {MOST_GIF_FPS} a second")
     return options._replace(format=format)
 
 
@@ -140,7 +141,7 @@ def _number(
             return word
         accepted = str | numbers.Integral if kind is int else str | numbers.Real
         try:
-            if isinstance(value, accepted) and value is not True:
+            if isinstance(value, accepted) and not isinstance(value, bool):
                 if least <= (number := kind(value)) <= most and number < math.inf:
                     return number
         except ValueError:
@@ -181,6 +182,8 @@ def _box(value: Any) -> tuple[int, int]:
 def _colors(value: Any) -> tuple[Rgba, ...]:
     if isinstance(value, Palette):
         value = value.rgba
+    elif isinstance(value, set):
+        value = sorted(value)
     if isinstance(value, str) or (len(value) and isinstance(value[0], numbers.Integral)):
         value = [value]
     items = (

@@ -13,7 +13,7 @@ from quantize.codecs import outputs
 from quantize.codecs.changes import composed
 from quantize.codecs.pictures import Source
 from quantize.codecs.pillow_writers import to_paletted
-from quantize.codecs.source import ImageLike, name_of, open_source
+from quantize.codecs.source import ImageLike, name_of, open_source, path_of
 from quantize.color.pixels import OPAQUE, unpack
 from quantize.errors import QuantizeError, UsageError, about
 from quantize.native.arrays import Array
@@ -34,7 +34,7 @@ def quantize(image: ImageLike, k: int | str = 256, **options: Any) -> "Result":
         settled = for_format(settled, settled.format)
     with about(name_of(image)), open_source(image, settled.reading) as source:
         pictures = list(source.pictures())
-    origin = files.identity(image) if isinstance(image, str | os.PathLike) else None
+    origin = files.identity(path) if (path := path_of(image)) else None
     with about(name_of(image)):
         return Result(source._replace(pictures=lambda: iter(pictures)), settled, origin)
 
@@ -96,7 +96,10 @@ class Result:
         with about(os.fspath(target)):
             if self._origin is not None and files.identity(target) == self._origin:
                 raise QuantizeError("this is the input; quantize_files has in_place=True for that")
-            files.write_file(target, self.to_bytes(format or outputs.format_named_by(Path(target))))
+            named = outputs.format_named_by(Path(target))
+            if named and format and outputs.format_called(format) != named:
+                raise UsageError(f"format={format!r} contradicts the extension")
+            files.write_file(target, self.to_bytes(named or format))
 
     def _needs_refit(self, format: str) -> bool:
         options = self._options

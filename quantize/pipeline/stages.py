@@ -29,6 +29,7 @@ from quantize.remap.dither import Dither, Target, count_indices, remap
 WHITE = (255, 255, 255)
 LEAST_SAMPLED_SHARE = 1 / 96  # so that a small accent in a large photo is still seen
 MASK_ASPECT_TOLERANCE = 0.02
+MASKED_SHARE = 1e-9  # no pull on the palette, but a claim on spare entries and on its own alpha
 RELAXATION = 1.6
 FEW_COLORS = 32  # iterations are cheap here, and each entry matters
 MINIBATCH_PATIENCE = 8
@@ -70,8 +71,6 @@ def survey(scene: Scene, options: Options, one_of_many: bool = False) -> Survey:
     if one_of_many:
         effort = effort._replace(sample=effort.sample // 4, thumbnail=effort.thumbnail // 4)
     mask = mask_for(pixels, options)
-    if mask.size:  # masked out or not, what is clear needs its entry
-        mask = np.where(pixels == TRANSPARENT, np.uint8(255), mask)
     histogram = count_colors(
         pixels,
         sample_size(pixels, options, effort),
@@ -79,6 +78,7 @@ def survey(scene: Scene, options: Options, one_of_many: bool = False) -> Survey:
         importance(scene.texture) if options.perceptual else EVEN,
         mask,
         artwork_whole=options.sample is None,
+        masked_share=MASKED_SHARE,
     )
     tunes = options.perceptual and options.dither != "none" and not options.palette
     return Survey(
@@ -147,7 +147,7 @@ def dither_of(options: Options) -> Dither:
 
 def kept(options: Options) -> Array:
     colors = pack(np.array(options.keep, np.uint8).reshape(-1, 4))
-    _check_alpha(colors, options)
+    check_alpha(colors, options)
     return colors
 
 
@@ -194,9 +194,9 @@ def mask_for(pixels: Array, options: Options) -> Array:
 
 
 def _given_palette(histogram: Histogram, colors: Array, k: int, options: Options) -> Target:
-    _check_alpha(colors, options)
+    check_alpha(colors, options)
     needs_clear = bool((histogram.colors == TRANSPARENT).any() and (colors >> 24).all()) and k > 1
-    room = min(k, MOST_COLORS - needs_clear) if len(colors) <= k else k - needs_clear
+    room = k - needs_clear
     space = fitting.fit_space(dither_of(options))
     visible = histogram.select((histogram.colors != TRANSPARENT) | (len(histogram.colors) == 1))
     cloud = make_cloud(visible, space, ELBOW_POINTS, colors)
@@ -208,11 +208,11 @@ def _given_palette(histogram: Histogram, colors: Array, k: int, options: Options
     return Target(colors, error, protect.flat_colors(histogram).colors)
 
 
-def _check_alpha(colors: Array, options: Options) -> None:
+def check_alpha(colors: Array, options: Options) -> None:
     format, alphas = options.format or "png", colors >> 24
     holds = {"full": alphas >= 0, "binary": alphas % 255 == 0, "none": alphas == 255}
     if not holds[OUTPUT_FORMATS[format].alpha].all():
-        raise UsageError(f"{format.upper()} cannot hold the transparency of the given colours")
+        raise UsageError(f"{format.upper()} cannot hold the transparency of this palette; PNG can")
 
 
 def _in_storing_order(colors: Array) -> Array:

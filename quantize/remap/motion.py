@@ -13,7 +13,7 @@ from quantize.native.vector import Vector, load, maximum, store, vec4
 PIXEL_LIMIT, PIXEL_LIMIT_PER_NOISE = 3.0, 3.2
 MEAN_LIMIT, MEAN_LIMIT_PER_NOISE = 1.0, 0.55
 MOST_NOISE = 5.0
-THRIFT_GAIN = 5.0
+THRIFT_GAIN = 1.0  # any more, and faint things that have gone would leave ghosts
 RADIUS = 2
 WINDOW = 2 * RADIUS + 1
 NOISE_TILE = 8

@@ -25,7 +25,7 @@ def read(content: bytes) -> Palette:
         document = {"colors": document}
     if not isinstance(document, dict):
         raise QuantizeError('expected an object with a "colors" list')
-    if (version := document.get("version", VERSION)) != VERSION:
+    if (version := document.get("version", VERSION)) not in (VERSION, str(VERSION)):
         raise QuantizeError(f"format version {version!r} needs a newer release of quantize")
     if not isinstance(document.get("colors"), list):
         raise QuantizeError('expected a "colors" list')
@@ -38,7 +38,7 @@ def read(content: bytes) -> Palette:
 
 def _entry(color: dict[str, Any], number: int) -> Entry:
     try:
-        rgba = parse_color(color.get("hex", color.get("rgb", "")))
-    except UsageError:
+        rgba = parse_color(color.get("hex") or [*color["rgb"], color.get("alpha", 255)][:4])
+    except (UsageError, KeyError, TypeError):
         raise QuantizeError(f'colour {number}: expected a "hex" such as "#1a2b3c"') from None
     return Entry(rgba, str(color.get("name") or ""))

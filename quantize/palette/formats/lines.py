@@ -11,6 +11,7 @@ from quantize.text import printable
 
 HEX_COMMENT = re.compile(r"(^;|\s;|//|^#(\s|$)).*")
 GIMP_HEADER = re.compile(r"(name|columns|channels)\s*:\s*(.*)", re.IGNORECASE)
+CODE = re.compile(r"#?([0-9a-f]{6}|[0-9a-f]{8})", re.IGNORECASE)
 ALPHA_FIRST = re.compile(r"[0-9a-f]{8}", re.IGNORECASE)
 CHANNEL = re.compile(r"0*([0-9]{1,3})")
 QUOTED_CHARACTERS = 40
@@ -98,10 +99,14 @@ def _hex_entries(content: bytes, alpha_first: bool) -> Iterator[Entry]:
         words = split_colors(HEX_COMMENT.sub("", line))
         if len(words) > 1 and all(word.isdecimal() and len(word) <= 3 for word in words):
             raise _bad_line(number, line, "hex colours; write rgb(…) round decimal values")
+        label = ""
+        if len(words) > 1 and CODE.fullmatch(words[0]) and words[1][0].isalpha():
+            if not CODE.fullmatch(words[1]) and "(" not in words[1] and "," not in line:
+                words, label = words[:1], " ".join(words[1:])
         for word in words:
             rotated = word[2:] + word[:2] if alpha_first and ALPHA_FIRST.fullmatch(word) else word
             try:
-                yield Entry(parse_color(rotated))
+                yield Entry(parse_color(rotated), label)
             except UsageError:
                 raise _bad_line(number, word, "a colour such as #1a2b3c") from None
 
