@@ -14,6 +14,7 @@ from quantize.files import abandon_drafts
 INTERRUPTED = 130
 TERMINATED = 143
 SIGNAL_POLL_SECONDS = 0.1
+REUSED_BLOCK_BYTES = 30 << 20
 
 
 def run() -> NoReturn:
@@ -24,6 +25,7 @@ def run() -> NoReturn:
 
     _hide_native_messages()
 
+    bytes(REUSED_BLOCK_BYTES)  # freeing it has glibc keep smaller blocks, not map each afresh
     gc.disable()  # imports make many objects and no garbage
     from quantize.cli.main import main
 

@@ -29,12 +29,14 @@ FILTER_MARGIN = 0.95  # a fuller search finds more matches in unfiltered lines t
 # Per effort: (most bytes of lines, libdeflate level), the first that fits.
 LEVELS = {
     "fast": ((np.inf, 2),),
-    "balanced": ((70_000, 10), (1_000_000, 7), (np.inf, 6)),
+    "balanced": ((70_000, 10), (250_000, 7), (np.inf, 6)),
     "best": ((1_000_000, 12), (np.inf, 10)),
 }
+NEAR_OPTIMAL_LEVEL = 10
+MANY_COLORS, MANY_COLORS_LEVEL = 128, 4  # these make few long matches for a deep search to find
 # Flat artwork shrinks so far that a thorough search is cheap. Neither level always wins.
-ARTWORK_RATIO = 8
-ARTWORK_LEVELS = ((150_000, 11), (4_000_000, 10), (np.inf, 9))
+ARTWORK_RATIO = 7
+ARTWORK_LEVELS = ((150_000, 12), (4_000_000, 10), (np.inf, 9))
 
 
 def write_png(images: Iterable[IndexedImage], writing: Writing) -> Iterator[bytes]:
@@ -51,7 +53,7 @@ def write_png(images: Iterable[IndexedImage], writing: Writing) -> Iterator[byte
             indices, control = _frame(image, colors)
             yield _chunk(b"fcTL", struct.pack(">I", sequence) + control)
             sequence += 1
-        compressed = _compressed(indices, depth, writing)
+        compressed = _compressed(indices, len(colors), depth, writing)
         if number:
             yield _chunk(b"fdAT", struct.pack(">I", sequence) + compressed)
             sequence += 1
@@ -108,10 +110,12 @@ def _frame(image: IndexedImage, colors: Array) -> tuple[Array, bytes]:
     return indices, struct.pack(">4I2HxB", *place, *seconds.as_integer_ratio(), blend)
 
 
-def _compressed(indices: Array, depth: int, writing: Writing) -> bytes:
+def _compressed(indices: Array, k: int, depth: int, writing: Writing) -> bytes:
     packed = _packed(np.ascontiguousarray(indices), depth)
     lines = _filtered(packed, _best_filter(packed))
     level = _level(LEVELS[writing.effort], lines.size)
+    if k > MANY_COLORS and level < NEAR_OPTIMAL_LEVEL:
+        level = min(level, MANY_COLORS_LEVEL)
     compressed = deflate.zlib_compress(lines, level)
     if writing.effort == "balanced" and len(compressed) * ARTWORK_RATIO < lines.size:
         levels = [level for most, level in ARTWORK_LEVELS if lines.size <= most]

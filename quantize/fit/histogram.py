@@ -100,7 +100,8 @@ def _with_alpha_extremes(histogram: Histogram, pixels: Array) -> Histogram:
         missed.append(pixels.max())
     if not missed:
         return histogram
-    return merged([histogram, Histogram.plain(np.array(missed, np.uint32), np.ones(len(missed)))])
+    extremes = Histogram.plain(np.array(missed, np.uint32), np.ones(len(missed)))
+    return Histogram(*map(np.concatenate, zip(histogram, extremes, strict=True)))
 
 
 def _deduplicated(histogram: Histogram) -> Histogram:

@@ -23,7 +23,7 @@ LARGE_FLAT_PORTION = 0.4
 ALWAYS_LARGE_SHARE = 0.04
 PINNED_SHARE_OF_PALETTE = 0.75
 
-ACCENT_DISTANCE = 0.12  # from the nearest centre
+ACCENT_DISTANCE = 0.14  # from the nearest centre
 ACCENT_ERRORS = 3.0  # and at least this many typical errors
 LEAST_ACCENT_AREA = 4
 ACCENTS_SHARE_OF_PALETTE = 1 / 3

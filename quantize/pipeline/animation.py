@@ -1,10 +1,12 @@
 """Animations, a frame at a time, so that memory does not grow with their length."""
 
+import itertools
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 import numpy as np
 
+from quantize.codecs.changes import composed
 from quantize.codecs.pictures import IndexedImage, Picture, Source
 from quantize.color.pixels import TRANSPARENT
 from quantize.errors import UsageError
@@ -20,6 +22,7 @@ Frame = TypeVar("Frame")
 Outcome = TypeVar("Outcome")
 
 FRAMES_AHEAD_PER_JOB = 2
+SCORED_FRAMES = 8
 FEW_COLORS_SAMPLE = 2048
 
 
@@ -45,6 +48,13 @@ class Animation:
         if self.options.palette_per_frame:
             return self._with_own_palettes(k, thrift)
         return self._with_one_palette(k, thrift)
+
+    def samples(self, k: int, thrift: float | None) -> Iterator[tuple[Array, Array]]:
+        """Pixels before and after, of enough frames to score the result by."""
+        before = (picture.pixels for picture in self.originals())
+        pairs = zip(before, composed(self.images(k, thrift)), strict=True)
+        step = max(1, self.count // SCORED_FRAMES) if self.count else SCORED_FRAMES
+        return itertools.islice(pairs, 0, None, step)
 
     def _map(self, work: Callable[[Frame], Outcome], frames: Iterable[Frame]) -> Iterator[Outcome]:
         return streamed(work, frames, self.jobs, FRAMES_AHEAD_PER_JOB * self.jobs)

@@ -3,28 +3,27 @@
 import math
 from typing import NamedTuple
 
-import numpy as np
-
 from quantize.codecs.png_writer import rough_size
 from quantize.color.pixels import NO_COLORS
 from quantize.color.score import score
-from quantize.color.texture import BLOCK, Texture
 from quantize.fit.fitting import Fit
 from quantize.fit.histogram import Histogram
 from quantize.fit.survey import Survey
 from quantize.native import in_threads
-from quantize.native.arrays import Array
 from quantize.pipeline import stages
+from quantize.pipeline.collage import collage
 from quantize.pipeline.options import Options
 from quantize.pipeline.stages import Scene
 
 MOST_COLORS = 64  # with more, the attempts hardly differ
 VERY_FEW_COLORS = 12  # with these, photos too hang on small choices
 LEAST_SIDE = 96
-ARTWORK_THRIFT = 0.03  # with many colours, a drawing's errors are too small to need full dither
+ARTWORK_THRIFT = 0.06  # in a drawing, dither is most of the bytes
+# A large photo is seen smaller than its dither, which at few colours is most of its bytes.
+LARGE_PIXELS, LARGE_THRIFT, LARGE_THRIFT_COLORS = 3_000_000, 0.06, 16
 OTHER_THRIFTS = (0.12, 0.35)  # busy drawings hardly miss the dither that these leave out
 POINTS_PER_LOG_SIZE = 40  # a point of score is worth a fortieth more bytes,
-MOST_POINTS_TRADED = 1.5  # but no saving is worth more than this
+MOST_POINTS_TRADED = 1.75  # but no saving is worth more than this
 TILE = 32
 COLLAGE_SIDE = 24  # in tiles
 
@@ -39,12 +38,11 @@ class _Trial(NamedTuple):
 def audition(scene: Scene, survey: Survey, k: int, options: Options) -> tuple[Fit, float]:
     """The palette and the thrift to paint with."""
     count = _palettes_to_try(scene, survey.histogram, k, options)
-    may_save = survey.histogram.is_artwork and options.dither == "auto"
-    may_save = may_save and options.dither_strength is None
+    may_save = options.dither == "auto" and options.dither_strength is None
+    usual = _usual_thrift(scene, survey.histogram, k) if may_save else 0.0
     if count == 1:
-        usual = ARTWORK_THRIFT if may_save and k > MOST_COLORS else 0.0
         return stages.choose_palette(survey, k, options), usual
-    stage, alone = _collage(scene), options._replace(jobs=1)
+    stage, alone = collage(scene, TILE, COLLAGE_SIDE), options._replace(jobs=1)
 
     def tried(fit: Fit, thrift: float) -> _Trial:
         indices = stages.paint(stage, fit.target, alone, thrift)
@@ -53,16 +51,23 @@ def audition(scene: Scene, survey: Survey, k: int, options: Options) -> tuple[Fi
         return _Trial(fit, thrift, looks, round(worth, 6))
 
     def with_palette(number: int) -> _Trial:
-        return tried(stages.choose_palette(survey, k, alone, number), 0.0)
+        return tried(stages.choose_palette(survey, k, alone, number), usual)
 
     trials = in_threads(with_palette, range(count), options.jobs)
-    if may_save:
+    if may_save and survey.histogram.is_artwork:
         fit = _best(trials).fit
         # Small plain areas that got no entry of their own may look better mixed than wrong.
         mixed = fit._replace(target=fit.target._replace(flat_colors=NO_COLORS))
         others = [*((fit, other) for other in OTHER_THRIFTS), (mixed, 0.0)]
         trials += in_threads(lambda other: tried(*other), others, options.jobs)
     return _best(trials)[:2]
+
+
+def _usual_thrift(scene: Scene, histogram: Histogram, k: int) -> float:
+    if histogram.is_artwork:
+        return ARTWORK_THRIFT
+    growth = scene.picture.pixels.size / LARGE_PIXELS - 1
+    return LARGE_THRIFT * min(max(growth, 0), 1) * min(1, LARGE_THRIFT_COLORS / k)
 
 
 def _best(trials: list[_Trial]) -> _Trial:
@@ -78,29 +83,3 @@ def _palettes_to_try(scene: Scene, histogram: Histogram, k: int, options: Option
     effort = stages.effort_of(options)
     is_erratic = histogram.is_artwork or k <= VERY_FEW_COLORS
     return effort.erratic_attempts if is_erratic else effort.attempts
-
-
-def _collage(scene: Scene) -> Scene:
-    """A spread of the tiles that are not blank, so that trials cost the same at any size."""
-    pixels = scene.picture.pixels
-    if pixels.size <= (TILE * COLLAGE_SIDE) ** 2:
-        return scene
-    across, down = pixels.shape[1] // TILE, pixels.shape[0] // TILE
-
-    def tiles(values: Array, side: int) -> Array:
-        return (
-            values[: down * side, : across * side].reshape(down, side, across, side).swapaxes(1, 2)
-        )
-
-    samples = tiles(pixels, TILE)[:, :, ::3, ::3]
-    busy = (samples != samples[:, :, :1, :1]).any(axis=(2, 3))
-    places = np.argwhere(busy | ~busy.any())
-    side = min(COLLAGE_SIDE, math.isqrt(len(places) - 1) + 1)
-    rows, columns = places[np.arange(side * side) * len(places) // (side * side)].T
-
-    def laid_out(values: Array, size: int) -> Array:
-        chosen = tiles(values, size)[rows, columns].reshape(side, side, size, size)
-        return np.ascontiguousarray(chosen.swapaxes(1, 2).reshape(side * size, side * size))
-
-    texture = Texture(*(laid_out(values, TILE // BLOCK) for values in scene.texture))
-    return Scene(scene.picture._replace(pixels=laid_out(pixels, TILE)), texture)

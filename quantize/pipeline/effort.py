@@ -15,9 +15,9 @@ class Effort(NamedTuple):
 
 
 EFFORTS = {
-    "fast": Effort(16_384, 2048, max_iter=4, breaths=0, tuning_rounds=1, thumbnail=16_000),
+    "fast": Effort(16_384, 2048, max_iter=4, breaths=0, tuning_rounds=1, thumbnail=8000),
     "balanced": Effort(
-        32_768, 3072, max_iter=5, breaths=1, tuning_rounds=2, thumbnail=20_000, erratic_attempts=4
+        32_768, 3072, max_iter=5, breaths=1, tuning_rounds=2, thumbnail=16_000, erratic_attempts=4
     ),
     "best": Effort(
         131_072,
@@ -25,9 +25,9 @@ EFFORTS = {
         max_iter=12,
         breaths=4,
         tuning_rounds=6,
-        thumbnail=100_000,
+        thumbnail=60_000,
         erratic_attempts=8,
-        attempts=3,
+        attempts=2,
     ),
 }
 

@@ -12,6 +12,7 @@ from quantize.text import byte_size, counted
 
 THRIFT_STEPS = 32
 FULL_ENOUGH = 0.93  # of the size budget
+NEARLY_FULL = 0.02  # left over, at which another try is not worth its time
 
 # Dither can be most of the bytes of a drawing or a clip, so more colours with less of it may win.
 ARTWORK_THRIFTS = (0.0, 0.12, 0.35, 1.0)
@@ -87,7 +88,8 @@ class Goals:
 
         if size_with(most) <= budget:
             return start._replace(k=most)
-        return start._replace(k=first_reaching(size_with, budget + 1, start.k + 1, most) - 1)
+        too_many = first_reaching(size_with, budget + 1, start.k + 1, most, NEARLY_FULL * budget)
+        return start._replace(k=too_many - 1)
 
     def _least_thrift(self, k: int, budget: int) -> Choice:
         def at(step: int) -> Choice:

@@ -1,20 +1,16 @@
 """From a source to indexed images and their file, meeting any quality or size that was asked."""
 
 import io
-import itertools
 from collections.abc import Iterable, Iterator
 from typing import BinaryIO
 
 from quantize.codecs import outputs
-from quantize.codecs.changes import composed
 from quantize.codecs.pictures import IndexedImage, Source, Writing
 from quantize.color.score import score
 from quantize.errors import UsageError
 from quantize.pipeline.goals import Choice, Goals
 from quantize.pipeline.options import Options
 from quantize.pipeline.stills import Stills
-
-SCORED_FRAMES = 8
 
 
 class Rendering:
@@ -54,10 +50,7 @@ class Rendering:
         return content
 
     def _score(self, choice: Choice) -> float:
-        shown = composed(self.painter.images(*choice))
-        step = max(1, (self.painter.count or SCORED_FRAMES**2) // SCORED_FRAMES)
-        pairs = itertools.islice(zip(self.painter.originals(), shown, strict=True), 0, None, step)
-        scores = [score(picture.pixels, pixels, self.options.jobs) for picture, pixels in pairs]
+        scores = [score(*pair, self.options.jobs) for pair in self.painter.samples(*choice)]
         return sum(scores) / len(scores)
 
     def _size(self, choice: Choice) -> int:

@@ -6,10 +6,13 @@ from collections.abc import Callable
 MOST_ONE_SIDED_STEPS = 2
 
 
-def first_reaching(measure: Callable[[int], float], goal: float, least: int, most: int) -> int:
+def first_reaching(
+    measure: Callable[[int], float], goal: float, least: int, most: int, near: float = 0
+) -> int:
     """A number whose `measure` reaches `goal` while that of the one before does not.
 
     `measure(most)` must reach it. Guesses interpolate on a log scale, and bisect if that stalls.
+    It stops early once a number falls short of the goal by less than `near`.
     """
     low, low_value = least - 1, None
     high, high_value = most, measure(most)
@@ -24,4 +27,6 @@ def first_reaching(measure: Callable[[int], float], goal: float, least: int, mos
             high, high_value, one_sided = guess, value, max(one_sided, 0) + 1
         else:
             low, low_value, one_sided = guess, value, min(one_sided, 0) - 1
+            if goal - value < near:
+                return low + 1
     return high

@@ -32,6 +32,7 @@ MASK_ASPECT_TOLERANCE = 0.02
 MASKED_SHARE = 1e-9  # no pull on the palette, but a claim on spare entries and on its own alpha
 RELAXATION = 1.6
 FEW_COLORS = 32  # iterations are cheap here, and each entry matters
+MANY_COLORS = 128
 MINIBATCH_PATIENCE = 8
 SEEDING_POINTS = 8
 SEEDING_TRIALS = 3
@@ -91,7 +92,14 @@ def choose_palette(survey: Survey, k: int, options: Options, attempt: int = 0) -
         return Fit(_given_palette(survey.histogram, options.palette.pixels, k, options))
     emphases = emphases_for(survey.histogram)
     options = options._replace(seed=options.seed + attempt)
-    recipe = recipe_for(options, effort_of(options), k)
+    effort = effort_of(options)
+    if options.perceptual and k > MANY_COLORS:  # the last refinements gain almost nothing here
+        effort = effort._replace(
+            points=effort.points * 3 // 4,
+            max_iter=effort.max_iter * 3 // 4,
+            tuning_rounds=effort.tuning_rounds // 2,
+        )
+    recipe = recipe_for(options, effort, k)
     fit = fitting.fit_palette(survey, k, recipe, emphases[attempt % len(emphases)])
     return fit._replace(target=fit.target._replace(colors=_in_storing_order(fit.target.colors)))
 
@@ -105,18 +113,20 @@ def paint_with_every_entry(
     scene: Scene, target: Target, histogram: Histogram, options: Options, thrift: float
 ) -> tuple[Array, Array]:
     """Indices and colours. An entry that goes unused gives way to a colour of the image itself."""
-    while True:
-        indices, colors = paint(scene, target, options, thrift), target.colors
-        if options.palette or not target.error:
-            return indices, colors
-        wanted = (count_indices(indices, len(colors)) > 0) | among(colors, kept(options))
-        if wanted.all():
-            return indices, colors
-        space = named_space(options.space)
-        colors = _in_storing_order(topped_up(colors[wanted], len(colors), histogram, space))
-        if np.array_equal(colors, target.colors):  # a merged histogram's colours may be no pixel's
-            return indices, colors
-        target = target._replace(colors=colors)
+    indices, colors = paint(scene, target, options, thrift), target.colors
+    while not options.palette and target.error:
+        unused = (count_indices(indices, len(colors)) == 0) & ~among(colors, kept(options))
+        if not unused.any():
+            break
+        added = topped_up(colors[~unused], len(colors), histogram, named_space(options.space))
+        colors = colors.copy()
+        colors[unused] = added[-unused.sum() :]
+        if options.dither == "none" or options.dither_strength == 0:  # still the exact nearest
+            indices = paint(scene, target._replace(colors=colors), options)
+        else:
+            for index in np.flatnonzero(unused):
+                indices[scene.picture.pixels == colors[index]] = index
+    return indices, colors
 
 
 def palette_size(histogram: Histogram, options: Options, most: int = ELBOW_RANGE) -> int:

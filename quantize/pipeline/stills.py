@@ -3,9 +3,16 @@
 from collections.abc import Iterator
 
 from quantize.codecs.pictures import IndexedImage, Picture, Source
+from quantize.fit.survey import Survey
+from quantize.native.arrays import Array
 from quantize.pipeline import stages
 from quantize.pipeline.audition import audition
+from quantize.pipeline.collage import collage
 from quantize.pipeline.options import Options
+from quantize.pipeline.stages import Scene
+from quantize.remap.dither import Target
+
+SCORED_TILE, SCORED_TILES_ACROSS = 256, 6
 
 
 class Stills:
@@ -25,12 +32,26 @@ class Stills:
 
     def images(self, k: int, thrift: float | None) -> Iterator[IndexedImage]:
         for scene, survey in zip(self.scenes, self.surveys, strict=True):
-            if thrift is None:
-                fit, chosen_thrift = audition(scene, survey, k, self.options)
-            else:
-                fit, chosen_thrift = stages.choose_palette(survey, k, self.options), thrift
-            self.history = fit.history
+            target, chosen_thrift = self._choose(scene, survey, k, thrift)
             indices, colors = stages.paint_with_every_entry(
-                scene, fit.target, survey.histogram, self.options, chosen_thrift
+                scene, target, survey.histogram, self.options, chosen_thrift
             )
             yield IndexedImage(indices, colors, scene.picture.metadata)
+
+    def samples(self, k: int, thrift: float | None) -> Iterator[tuple[Array, Array]]:
+        """Pixels before and after, enough to score the result by."""
+        for scene, survey in zip(self.scenes, self.surveys, strict=True):
+            target, chosen_thrift = self._choose(scene, survey, k, thrift)
+            part = collage(scene, SCORED_TILE, SCORED_TILES_ACROSS)
+            indices = stages.paint(part, target, self.options, chosen_thrift)
+            yield part.picture.pixels, target.colors[indices]
+
+    def _choose(
+        self, scene: Scene, survey: Survey, k: int, thrift: float | None
+    ) -> tuple[Target, float]:
+        if thrift is None:
+            fit, thrift = audition(scene, survey, k, self.options)
+        else:
+            fit = stages.choose_palette(survey, k, self.options)
+        self.history = fit.history
+        return fit.target, thrift

@@ -87,7 +87,8 @@ def diffuse(
     tags[:, INDEX], tags[:, BAR] = np.arange(k), lookup.bars[1]
     # Threads share it: an entry is one word, and is the same whoever writes it.
     memo = np.full(
-        1 << min(MOST_MEMO_BITS, min(pixels.size, k * MEMO_SLOTS_PER_ENTRY).bit_length()), -1
+        1 << min(MOST_MEMO_BITS, min(pixels.size, max(k, 16) * MEMO_SLOTS_PER_ENTRY).bit_length()),
+        -1,
     )
 
     def diffuse_strip(rows: slice) -> None:

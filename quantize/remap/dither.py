@@ -26,7 +26,7 @@ AXIS_STRETCH = (0.87, 0.87)  # of Oklab's colour axes: the eye forgives colour n
 
 # "Errors" are multiples of the palette's typical error, so that one setting suits every k.
 CELL_ERRORS = 0.8
-FINEST_CELL, COARSEST_CELL = 1 / 2048, 1 / 100
+FINEST_CELL, COARSEST_CELL, COARSEST_PLAIN_CELL = 1 / 2048, 1 / 60, 1 / 100
 PLAIN_LIMIT_ERRORS = 6.0
 
 # Automatic dithering. The four values of a row are for lightness, the colour axes and alpha.
@@ -37,7 +37,7 @@ AUTO_LIMIT_ERRORS = (6.0, 3.0, 3.0, 6.0)
 RUN_BONUS, PAIR_BONUS = 2.2, 0.8  # squared errors
 UNSEEN_ERROR = 0.003  # with a finer palette than this, not even a gradient shows them
 STREAK_ERROR = 0.025  # with a coarser palette than this runs would show, so their bonus levels off
-SPECK_COST = 0.4
+SPECK_COST = 0.25
 SPECK_ERROR = 0.007  # a coarser palette than this cannot do without its specks
 TINT_COST = 0.012
 LIGHT_MIXING = 1.1
@@ -103,7 +103,7 @@ def _plain_style(dither: Dither, error: float) -> Style:
         taps=_per_axis(np.array(DIFFUSION_KERNELS[dither.method])[:, None]),
         strength=_per_axis([[_strength(dither, 1)], [0]]),
         limit=_per_axis([[min(PLAIN_LIMIT_ERRORS * error, 1)]]),
-        cell=_cell(error),
+        cell=min(_cell(error), COARSEST_PLAIN_CELL),
     )
 
 
