@@ -13,13 +13,13 @@ from quantize.batch.plan import Policy, Task, check_not_inputs, plan
 from quantize.batch.work import Job, Record, convert, failure
 from quantize.codecs.outputs import OUTPUT_FORMATS
 from quantize.codecs.source import open_source
-from quantize.color.pixels import unpack
+from quantize.color.pixels import MOST_COLORS, unpack
 from quantize.errors import UsageError
 from quantize.files import PathLike
 from quantize.fit.survey import Survey, merge_surveys
 from quantize.palette.palette import Palette
-from quantize.pipeline import stages
-from quantize.pipeline.options import MOST_COLORS, Options, checked, flag, for_format
+from quantize.pipeline import recipes, stages
+from quantize.pipeline.options import Options, checked, flag, for_format
 
 FILE_OPTIONS = ("mask", "palette")
 PER_IMAGE_CHOICES = ("quality", "max_size", "palette_per_frame")
@@ -56,7 +56,7 @@ def prepare_batch(
     sources = [os.fspath(keywords[name]) for name in FILE_OPTIONS if _is_path(keywords.get(name))]
     check_not_inputs((task.output for task in tasks if sources), sources)
     for format in {task.format for task in tasks if task.format}:
-        stages.kept(for_format(options, format))
+        recipes.kept(for_format(options, format))
     if policy.in_place:
         policy = policy._replace(skip_if_larger=True)
         options = options._replace(keep_profile=True, keep_text=True)
@@ -112,7 +112,7 @@ def _with_shared_palette(
     k = stages.palette_size(whole.histogram, fitting)
     colors = stages.choose_palette(whole, k, fitting).target.colors
     for format in formats:
-        stages.check_alpha(colors, options._replace(format=format))
+        recipes.check_alpha(colors, options._replace(format=format))
     palette = Palette(unpack(colors))
     for path in job.palette_files:  # first, so that a run that is cut short has it too
         Path(path).parent.mkdir(parents=True, exist_ok=True)

@@ -5,10 +5,8 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from quantize.codecs.pictures import IndexedImage
-from quantize.color.pixels import TRANSPARENT
+from quantize.color.pixels import MOST_COLORS, TRANSPARENT
 from quantize.native.arrays import Array
-
-MOST_COLORS = 256
 
 
 def composed(images: Iterable[IndexedImage]) -> Iterator[Array]:

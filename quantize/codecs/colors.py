@@ -7,12 +7,10 @@ import numpy as np
 from quantize.codecs.containers import identify, open_header
 from quantize.codecs.pictures import Reading
 from quantize.codecs.source import open_source
-from quantize.color.pixels import pack, unpack
+from quantize.color.pixels import MOST_COLORS, pack, unpack
 from quantize.errors import QuantizeError
 from quantize.palette.palette import Palette
 from quantize.palette.sheet import PNG_TEXT_KEY
-
-MOST_COLORS = 256
 
 
 def palette_of_image(path: Path) -> Palette:

@@ -7,6 +7,7 @@ import numpy as np
 from quantize.native import helper, kernel
 from quantize.native.arrays import Array, U32x1
 
+MOST_COLORS = 256  # that an index byte can tell apart
 TRANSPARENT = 0
 OPAQUE = 0xFF000000  # the least pixel value with full alpha
 NO_COLORS = np.empty(0, np.uint32)

@@ -5,12 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from quantize.color.pixels import OPAQUE, TRANSPARENT, hashed, largest_difference
+from quantize.color.pixels import MOST_COLORS, OPAQUE, TRANSPARENT, hashed, largest_difference
 from quantize.color.texture import BLOCK_BITS
 from quantize.native import helper, kernel
 from quantize.native.arrays import Array, F32x2, F64x2, I32x1, U8x2, U32x1, U32x2
 
-MOST_PALETTE_COLORS = 256
 EDGE_DIFFERENCE = 40
 SOLID_DIFFERENCE = 12  # levels within which neighbours count as one surface
 ARTWORK_FLAT_SHARE = 0.18
@@ -71,7 +70,7 @@ def count_colors(
     histogram = _count(source, step, seed)
     if step == 1:
         return histogram
-    if (artwork_whole and histogram.is_artwork) or len(histogram.colors) <= MOST_PALETTE_COLORS:
+    if (artwork_whole and histogram.is_artwork) or len(histogram.colors) <= MOST_COLORS:
         return _count(source, 1, seed)
     return _with_alpha_extremes(histogram, pixels)
 

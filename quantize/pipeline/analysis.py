@@ -10,11 +10,12 @@ from quantize.cluster.settings import Settings
 from quantize.cluster.solve import cluster
 from quantize.codecs.outputs import encode
 from quantize.codecs.pictures import IndexedImage, Source, Writing
+from quantize.color.pixels import MOST_COLORS
 from quantize.fit.cloud import Cloud, make_cloud
 from quantize.fit.fitting import fit_space
 from quantize.native.arrays import Array
-from quantize.pipeline import stages
-from quantize.pipeline.options import MOST_COLORS, Options
+from quantize.pipeline import recipes, stages
+from quantize.pipeline.options import Options
 from quantize.pipeline.stills import Stills
 
 SEEDS = 20
@@ -53,7 +54,7 @@ def analyze(source: Source, options: Options) -> Analysis:
         pieces = encode([image], "png", Writing(effort=options.effort, jobs=options.jobs))
         versions.append(Version(image, sum(map(len, pieces))))
 
-    space, area = fit_space(stages.dither_of(options)), histogram.areas.sum()
+    space, area = fit_space(recipes.dither_of(options)), histogram.areas.sum()
     cloud = make_cloud(histogram._replace(weights=histogram.areas), space, stages.ELBOW_POINTS)
     runs = {
         init: [

@@ -8,14 +8,14 @@ import numpy as np
 
 from quantize.codecs.changes import composed
 from quantize.codecs.pictures import IndexedImage, Picture, Source
-from quantize.color.pixels import TRANSPARENT
+from quantize.color.pixels import MOST_COLORS, TRANSPARENT
 from quantize.errors import UsageError
 from quantize.fit.histogram import count_colors
 from quantize.fit.survey import Survey, merge_surveys
 from quantize.native.arrays import Array
 from quantize.native.threads import streamed
 from quantize.pipeline import stages
-from quantize.pipeline.options import MOST_COLORS, Options
+from quantize.pipeline.options import Options
 from quantize.remap.motion import Motion
 
 Frame = TypeVar("Frame")

@@ -10,12 +10,12 @@ from quantize.fit.fitting import Fit
 from quantize.fit.histogram import Histogram
 from quantize.fit.survey import Survey
 from quantize.native import in_threads
-from quantize.pipeline import stages
+from quantize.pipeline import recipes, stages
 from quantize.pipeline.collage import collage
 from quantize.pipeline.options import Options
 from quantize.pipeline.stages import Scene
 
-MOST_COLORS = 64  # with more, the attempts hardly differ
+MOST_COLORS_TRIED = 64  # with more, the attempts hardly differ
 VERY_FEW_COLORS = 12  # with these, photos too hang on small choices
 LEAST_SIDE = 96
 ARTWORK_THRIFT = 0.06  # in a drawing, dither is most of the bytes
@@ -78,8 +78,8 @@ def _best(trials: list[_Trial]) -> _Trial:
 def _palettes_to_try(scene: Scene, histogram: Histogram, k: int, options: Options) -> int:
     if options.palette or options.mask is not None or len(histogram.colors) <= k:
         return 1
-    if k > MOST_COLORS or min(scene.picture.pixels.shape) < LEAST_SIDE:
+    if k > MOST_COLORS_TRIED or min(scene.picture.pixels.shape) < LEAST_SIDE:
         return 1
-    effort = stages.effort_of(options)
+    effort = recipes.effort_of(options)
     is_erratic = histogram.is_artwork or k <= VERY_FEW_COLORS
     return effort.erratic_attempts if is_erratic else effort.attempts

@@ -13,7 +13,7 @@ from quantize.fit import swatches
 from quantize.fit.histogram import Histogram, count_colors
 from quantize.fit.survey import Survey, merge_surveys
 from quantize.palette.palette import Palette
-from quantize.pipeline import stages
+from quantize.pipeline import recipes, stages
 from quantize.pipeline.effort import SWATCH_EFFORT, SWATCH_RESTARTS
 from quantize.pipeline.options import IMAGES_ONLY, Options, checked
 
@@ -66,7 +66,7 @@ def palette_from(census: Census, options: Options) -> Palette:
     if len(counted.colors):
         k = stages.palette_size(counted, options, ELBOW_RANGE)
         options = options._replace(restarts=options.restarts or SWATCH_RESTARTS[options.effort])
-        recipe = stages.recipe_for(options, SWATCH_EFFORT, k)
+        recipe = recipes.recipe_for(options, SWATCH_EFFORT, k)
         colors = swatches.pick_swatches(census.histogram, k, recipe, ignored)
     if not len(colors):
         raise QuantizeError("no colour is left once the ignored ones are taken out")
@@ -77,12 +77,12 @@ def palette_from(census: Census, options: Options) -> Palette:
 def _census(picture: Picture, options: Options) -> Census:
     pixels = stages.limit_alpha(picture, options).pixels
     backgrounds = swatches.background_color(pixels) if options.ignore_background else NO_COLORS
-    mask = stages.mask_for(pixels, options)
+    mask = recipes.mask_for(pixels, options)
     if pixels.min() < OPAQUE:  # a pixel counts as far as it shows
         alpha = pixels >> 24
         mask = (alpha * mask // 255 if mask.size else alpha).astype(np.uint8)
         pixels = np.where(alpha, pixels | np.uint32(OPAQUE), pixels)
-    sample = stages.sample_size(pixels, options, SWATCH_EFFORT)
+    sample = recipes.sample_size(pixels, options, SWATCH_EFFORT)
     whole = options.sample is None
     histogram = count_colors(pixels, sample, options.seed, mask=mask, artwork_whole=whole)
     return Census(histogram.select(histogram.colors >= OPAQUE), tuple(backgrounds.tolist()))

@@ -14,7 +14,7 @@ from quantize.codecs.outputs import OUTPUT_FORMATS, format_called
 from quantize.codecs.pictures import DEFAULT_MAX_PIXELS, MOST_GIF_FPS, Reading
 from quantize.codecs.source import read_picture
 from quantize.color.css import Rgba, parse_color, split_colors
-from quantize.color.pixels import flattened, unpack
+from quantize.color.pixels import MOST_COLORS, flattened, unpack
 from quantize.errors import QuantizeError, UsageError, about
 from quantize.native import available_cores
 from quantize.native.arrays import Array
@@ -22,7 +22,6 @@ from quantize.palette.palette import SORT_ORDERS, Palette
 from quantize.pipeline.effort import EFFORTS
 from quantize.remap.dither import DITHERS
 
-MOST_COLORS = 256
 SPACES = ("oklab", "lab", "rgb")
 WEIGHTS = ("perceptual", "uniform")
 SIZE = re.compile(r"(\d+\.?\d*|\.\d+)\s*(?:([kmg])(i?))?b?", re.IGNORECASE)
