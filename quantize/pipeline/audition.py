@@ -3,6 +3,8 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from quantize.codecs.png_writer import rough_size
 from quantize.color.pixels import NO_COLORS
 from quantize.color.score import score
@@ -19,6 +21,7 @@ MOST_COLORS_TRIED = 64  # with more, the attempts hardly differ
 VERY_FEW_COLORS = 12  # with these, photos too hang on small choices
 LEAST_SIDE = 96
 ARTWORK_THRIFT = 0.06  # in a drawing, dither is most of the bytes
+PANELS, LEAST_PANEL_SHARE = 8, 0.1
 # A large photo is seen smaller than its dither, which at few colours is most of its bytes.
 LARGE_PIXELS, LARGE_THRIFT, LARGE_THRIFT_COLORS = 3_000_000, 0.06, 16
 OTHER_THRIFTS = (0.12, 0.35)  # busy drawings hardly miss the dither that these leave out
@@ -64,8 +67,9 @@ def audition(scene: Scene, survey: Survey, k: int, options: Options) -> tuple[Fi
 
 
 def _usual_thrift(scene: Scene, histogram: Histogram, k: int) -> float:
-    if histogram.is_artwork:
-        return ARTWORK_THRIFT
+    if histogram.is_artwork:  # but a slow gradient is flat too, in hundreds of steps
+        panels = np.sort(histogram.flat_areas)[-PANELS:].sum()
+        return ARTWORK_THRIFT if panels >= LEAST_PANEL_SHARE * histogram.areas.sum() else 0.0
     growth = scene.picture.pixels.size / LARGE_PIXELS - 1
     return LARGE_THRIFT * min(max(growth, 0), 1) * min(1, LARGE_THRIFT_COLORS / k)
 

@@ -22,6 +22,7 @@ MANY_COLORS = 128
 MINIBATCH_PATIENCE = 8
 SEEDING_POINTS = 8
 SEEDING_TRIALS = 3
+ELBOW_RANGE = 64  # the most colours that `auto` can choose
 
 
 def effort_of(options: Options) -> Effort:

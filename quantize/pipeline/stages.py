@@ -29,6 +29,7 @@ from quantize.fit.survey import Survey, thumbnail
 from quantize.native.arrays import Array
 from quantize.pipeline.options import Options
 from quantize.pipeline.recipes import (
+    ELBOW_RANGE,
     RELAXATION,
     check_alpha,
     dither_of,
@@ -44,7 +45,6 @@ from quantize.remap.dither import Target, count_indices, remap
 WHITE = (255, 255, 255)
 MASKED_SHARE = 1e-9  # no pull on the palette, but a claim on spare entries and on its own alpha
 ELBOW_POINTS = 2048
-ELBOW_RANGE = 64
 ELBOW_SETTINGS = Settings(max_iter=10, relaxation=RELAXATION)
 
 
