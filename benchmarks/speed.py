@@ -95,7 +95,7 @@ def _scale(bench: Bench) -> Iterator[list[str]]:
 
     for k in (16, 256):
         small, large = (quantize(bench.enlarged(size), k, output) for size in (10, 100))
-        times = race(small, large, rounds=1)
+        times = race(small, large)
         yield [f"100 MP over 10 MP, k = {k}", f"{times[1] / times[0]:.1f}× ({times[1]:.1f} s)"]
     yield ["peak memory at 100 MP", f"{peak_bytes(large) / 1e8:.1f} bytes a pixel"]
 

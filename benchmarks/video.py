@@ -25,7 +25,16 @@ def _rows(bench: Bench, clip: Path) -> Iterator[list[str]]:
     folder = bench.scratch / clip.stem
     folder.mkdir()
     pattern, movie = folder / "%03d.png", folder / "frames.mov"
-    run("ffmpeg", "-i", clip, "-frames:v", FRAMES, "-vf", f"scale='min({WIDTH},iw)':-1", pattern)
+    run(
+        "ffmpeg",
+        "-i",
+        clip,
+        "-frames:v",
+        FRAMES,
+        "-vf",
+        f"scale='min({WIDTH},iw)':-1,setsar=1",
+        pattern,
+    )
     run("ffmpeg", "-framerate", FPS, "-i", pattern, "-c:v", "copy", movie)
     frames = sorted(folder.glob("*.png"))
     programs = {

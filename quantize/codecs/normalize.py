@@ -135,6 +135,11 @@ def _converted(
     width, height = image.size
     transposed, down, across = order
     pixels = np.empty((width, height) if transposed else (height, width), np.uint32)
+    if image.mode == "RGB" and order == UPRIGHT and not (transform or image.has_transparency_data):
+        # Pillow already keeps four bytes to such a pixel, so one copy does it.
+        to_pil(pixels).im.paste(image.im, (0, 0, width, height))
+        pixels |= np.uint32(OPAQUE)
+        return pixels
     stored = (pixels.T if transposed else pixels)[::down, ::across]
 
     def convert_strip(rows: slice) -> None:

@@ -20,13 +20,13 @@ from quantize.pipeline.stages import Scene
 MOST_COLORS_TRIED = 64  # with more, the attempts hardly differ
 VERY_FEW_COLORS = 12  # with these, photos too hang on small choices
 LEAST_SIDE = 96
-ARTWORK_THRIFT = 0.06  # in a drawing, dither is most of the bytes
+ARTWORK_THRIFT = 0.05  # in a drawing, dither is most of the bytes
 PANELS, LEAST_PANEL_SHARE = 8, 0.1
 # A large photo is seen smaller than its dither, which at few colours is most of its bytes.
 LARGE_PIXELS, LARGE_THRIFT, LARGE_THRIFT_COLORS = 3_000_000, 0.06, 16
 OTHER_THRIFTS = (0.12, 0.35)  # busy drawings hardly miss the dither that these leave out
 POINTS_PER_LOG_SIZE = 40  # a point of score is worth a fortieth more bytes,
-MOST_POINTS_TRADED = 1.75  # but no saving is worth more than this
+MOST_POINTS_TRADED = 2.0  # but no saving is worth more than this
 TILE = 32
 COLLAGE_SIDE = 24  # in tiles
 
@@ -43,6 +43,8 @@ def audition(scene: Scene, survey: Survey, k: int, options: Options) -> tuple[Fi
     count = _palettes_to_try(scene, survey.histogram, k, options)
     may_save = options.dither == "auto" and options.dither_strength is None
     usual = _usual_thrift(scene, survey.histogram, k) if may_save else 0.0
+    if may_save and count > 1:
+        usual = max(usual, recipes.effort_of(options).thrift)
     if count == 1:
         return stages.choose_palette(survey, k, options), usual
     stage, alone = collage(scene, TILE, COLLAGE_SIDE), options._replace(jobs=1)

@@ -12,6 +12,7 @@ class Effort(NamedTuple):
     thumbnail: int  # pixels on which the dither is tried
     attempts: int = 1  # palettes made and scored
     erratic_attempts: int = 1  # the same for artwork, and for very few colours
+    thrift: float = 0.0  # of what the better palette gains, some is taken as fewer bytes
 
 
 EFFORTS = {
@@ -28,6 +29,7 @@ EFFORTS = {
         thumbnail=60_000,
         erratic_attempts=8,
         attempts=2,
+        thrift=0.025,
     ),
 }
 
