@@ -72,6 +72,12 @@ def test_a_photo_gives_k_real_distinct_colours(k):
     assert (np.diff(palette.shares) <= 0).all()
 
 
+def test_a_large_jpeg_gives_the_same_swatches_as_when_read_whole():
+    Image.fromarray(np.tile(photo((600, 400)), (6, 6, 1))).save("large.jpg", quality=90)
+    halved, whole = extract_palette("large.jpg"), extract_palette("large.jpg", sample=100_000)
+    assert distances(halved, whole).min(axis=1).mean() < 3
+
+
 def test_photos_that_look_plain_still_give_k():
     on_white = np.pad(photo(), ((300, 300), (300, 300), (0, 0)), constant_values=255)
     for image in (

@@ -18,8 +18,7 @@ from quantize.cli.side_files import check_side_files
 from quantize.errors import QuantizeError, UsageError, about
 from quantize.palette.formats import FORMATS, is_palette_file, named_by
 from quantize.palette.palette import Palette
-from quantize.pipeline.extract import DEFAULT_SWATCHES
-from quantize.pipeline.options import IMAGES_ONLY, checked
+from quantize.pipeline.extract import DEFAULT_SWATCHES, swatch_options
 from quantize.pipeline.options import flag as flag_name
 from quantize.report.swatch_page import MOST_SECTIONS, PICTURE_BOX, swatch_page
 from quantize.text import printable
@@ -42,7 +41,7 @@ def run(
 
     A palette file as INPUT is converted, whole and in order.
     """
-    options = checked({**keywords, "k": keywords["k"] or DEFAULT_SWATCHES}, excluded=IMAGES_ONLY)
+    options = swatch_options({**keywords, "k": keywords["k"] or DEFAULT_SWATCHES})
     if format not in (None, *FORMATS):
         raise UsageError(f"--format: {format!r} is not one of {', '.join(FORMATS)}")
     folders = [path for path in output if _is_folder(path)]

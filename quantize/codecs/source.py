@@ -24,6 +24,7 @@ ImageLike: TypeAlias = PathLike | BinaryIO | Image.Image | Array
 
 ANIMATED_FORMATS = ("gif", "png", "webp", "avif")
 PAGED_FORMATS = ("tiff", "heic")
+HALVED_FROM_PIXELS = 8_000_000
 PLANES_TAG, SEPARATE = 284, 2
 SUBFILE_TYPE_TAG, REDUCED_OR_MASK = 254, 0b101
 
@@ -117,6 +118,9 @@ def _open_image(file: BinaryIO, container: Container, reading: Reading) -> Sourc
     def pictures() -> Iterator[Picture]:
         with _decoding(container.name):
             image, decoded = open_header(container, file), None
+            if reading.colors_only and image.width * image.height > HALVED_FROM_PIXELS:
+                if container.name == "jpeg":
+                    image.draft(None, (max(1, image.width // 2), max(1, image.height // 2)))
             if container.name == "png":
                 from quantize.codecs import png_reader
 

@@ -34,9 +34,14 @@ def extract_palette(image: ImageLike, k: int | str = DEFAULT_SWATCHES, **options
 
     The keywords are the options of `quantize palette`: `sort="hue"`, `ignore_background=True`.
     """
-    settled = checked({"k": k, **options}, excluded=IMAGES_ONLY)
+    settled = swatch_options({"k": k, **options})
     with about(name_of(image)), open_source(image, settled.reading) as source:
         return palette_from(census_of(source, settled), settled)
+
+
+def swatch_options(keywords: dict[str, Any]) -> Options:
+    options = checked(keywords, excluded=IMAGES_ONLY)
+    return options._replace(colors_only=options.sample is None)
 
 
 def census_of(source: Source, options: Options) -> Census:

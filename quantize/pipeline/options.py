@@ -53,6 +53,7 @@ class Options(NamedTuple):
     format: str | None = None
     keep_profile: bool = False
     keep_text: bool = False
+    colors_only: bool = False
     fit: tuple[int, int] | None = None
     frame: int | None = None
     fps: float | None = None
