@@ -56,7 +56,7 @@ def prepare_batch(
     sources = [os.fspath(keywords[name]) for name in FILE_OPTIONS if _is_path(keywords.get(name))]
     check_not_inputs((task.output for task in tasks if sources), sources)
     for format in {task.format for task in tasks if task.format}:
-        recipes.kept(for_format(options, format))
+        recipes.kept(for_format(options, format))  # raises now what every file would raise later
     if policy.in_place:
         policy = policy._replace(skip_if_larger=True)
         options = options._replace(keep_profile=True, keep_text=True)

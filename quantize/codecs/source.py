@@ -118,9 +118,9 @@ def _open_image(file: BinaryIO, container: Container, reading: Reading) -> Sourc
     def pictures() -> Iterator[Picture]:
         with _decoding(container.name):
             image, decoded = open_header(container, file), None
-            if reading.colors_only and image.width * image.height > HALVED_FROM_PIXELS:
-                if container.name == "jpeg":
-                    image.draft(None, (max(1, image.width // 2), max(1, image.height // 2)))
+            is_large = image.width * image.height > HALVED_FROM_PIXELS
+            if container.name == "jpeg" and reading.colors_only and is_large:
+                image.draft(None, (max(1, image.width // 2), max(1, image.height // 2)))
             if container.name == "png":
                 from quantize.codecs import png_reader
 
@@ -150,13 +150,7 @@ def _frame_numbers(header: Any, format: str) -> list[int] | range:
         pages = []
         for number in range(header.n_frames):
             header.seek(number)
-            if header.tag_v2.get(PLANES_TAG) == SEPARATE and 16 in header.tag_v2.get(
-                normalize.BITS_TAG, ()
-            ):
-                if len(header.tile) > 1 and len(header.getbands()) > 1:  # Pillow gives stripes
-                    raise QuantizeError(
-                        "uncompressed 16-bit TIFF in separate planes is unsupported"
-                    )
+            _refuse_deep_planes(header)
             if not header.tag_v2.get(SUBFILE_TYPE_TAG, 0) & REDUCED_OR_MASK:  # not a thumbnail
                 pages.append(number)
         return pages or [0]
@@ -164,6 +158,14 @@ def _frame_numbers(header: Any, format: str) -> list[int] | range:
         return [0]
     # An APNG may open with a picture that only viewers without animation show.
     return range(bool(header.info.get("default_image")), header.n_frames)
+
+
+def _refuse_deep_planes(page: Any) -> None:
+    """Pillow would decode them as stripes, without a word."""
+    is_planar = page.tag_v2.get(PLANES_TAG) == SEPARATE and len(page.getbands()) > 1
+    is_deep = 16 in page.tag_v2.get(normalize.BITS_TAG, ())
+    if is_planar and is_deep and len(page.tile) > 1:
+        raise QuantizeError("uncompressed 16-bit TIFF in separate planes is unsupported")
 
 
 def _plays(header: Any, format: str) -> int:

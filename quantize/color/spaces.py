@@ -17,6 +17,7 @@ from quantize.native.arrays import Array, F32x2, U32x1
 from quantize.native.vector import Vector, load, maximum, minimum, rough_cube_root, spread, store
 
 LEVELS = 256
+ORIGIN = 4.0  # added to a point, it makes every coordinate positive
 TABLE_DECIMALS = 9  # rounding hides the last-digit differences between maths libraries
 
 SRGB_TO_LMS = np.array(

@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from quantize.color.pixels import hashed
+from quantize.color.spaces import ORIGIN
 from quantize.native import kernel
 from quantize.native.arrays import Array, F32x1, F32x2, F64x2, I32x1, I64x1
 from quantize.native.vector import load, pack
 
 FINEST_CELL = 1 / 512
 CELL_GROWTH = 1.25
-ORIGIN = 4.0  # makes every coordinate positive
 FULL = -1
 
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from quantize.color.pixels import hashed
-from quantize.color.spaces import Space, opacity, to_opaque_point, to_response
+from quantize.color.spaces import ORIGIN, Space, opacity, to_opaque_point, to_response
 from quantize.color.texture import BLOCK_BITS, Texture
 from quantize.native import helper, in_threads, kernel, spans
 from quantize.native.arrays import Array, F32x2, I32x1, I64x1, U8x2, U32x2
@@ -41,7 +41,6 @@ FRONTS_KEPT = 8
 FRONT = WARM_UP_ROWS + STRIP_ROWS + 2 * WIDE  # with room for the rows beyond each end
 MOST_MEMO_BITS = 16
 MEMO_SLOTS_PER_ENTRY = 512
-ORIGIN = 4.0  # makes every coordinate positive
 RUN_COLOR_SLACK = 0.33  # a run may stray further in colour than in lightness
 MID_LIGHTNESS = 0.6  # from a point's first coordinate to the cube root of its light
 
