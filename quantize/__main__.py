@@ -1,6 +1,7 @@
 """The process that the `quantize` command runs in."""
 
 import contextlib
+import faulthandler
 import gc
 import os
 import signal
@@ -22,8 +23,8 @@ def run() -> NoReturn:
     warnings.simplefilter("ignore")  # Pillow's, about metadata that we drop anyway
     signal.signal(signal.SIGINT, lambda *_: _stop(INTERRUPTED))
     signal.signal(signal.SIGTERM, lambda *_: _stop(TERMINATED))
-
-    _hide_native_messages()
+    if sys.stderr:
+        faulthandler.enable()  # a crash in a kernel or a decoder says where it was
 
     bytes(REUSED_BLOCK_BYTES)  # freeing it has glibc keep smaller blocks, not map each afresh
     gc.disable()  # imports make many objects and no garbage
@@ -42,13 +43,6 @@ def run() -> NoReturn:
         with contextlib.suppress(OSError, AttributeError):
             stream.flush()
     os._exit(statuses[0] if statuses else 1)  # tearing the interpreter down takes 20 ms
-
-
-def _hide_native_messages() -> None:
-    """libtiff prints its complaints itself, beside the one line that we make of them."""
-    if sys.stderr:
-        sys.stderr = open(os.dup(2), "w", 1, sys.stderr.encoding, "backslashreplace")  # noqa: SIM115
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
 
 
 def _stop(status: int) -> NoReturn:

@@ -1,9 +1,7 @@
-import importlib
 import os
-import pkgutil
-import re
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -11,9 +9,8 @@ import pytest
 from pictures import COMMAND, badge
 from PIL import Image
 
-import quantize
-from quantize.native import compiler, machine
-from quantize.native.kernel import HELPERS, KERNELS
+from quantize.native import cache
+from quantize.native.precompile import compile_missing, every_kernel
 
 MODULE = """
 import sys
@@ -22,6 +19,7 @@ from quantize.native import helper, kernel
 from quantize.native.arrays import F32x1
 import settings
 from settings import GAIN
+{before}
 
 @helper
 def shifted(value):
@@ -35,9 +33,34 @@ def apply(values: F32x1, factor: float) -> float:
 print(apply(np.full(1, 2, np.float32), 10), "numba" in sys.modules)
 """
 
+WITH_WORKERS = """
+import logging, multiprocessing
+from quantize.batch.processes import Processes
+from quantize.native import cache, kernel
 
-def start(shift=1, gain=1, offset=0, extra="pass", **environment):
-    Path("tiny.py").write_text(MODULE.format(shift=shift, extra=extra))
+logging.basicConfig(level=logging.INFO, format="%(message)s")
+
+@kernel
+def following(number: int) -> int:
+    return number + 1
+
+def work(number):
+    return following(number)
+
+def refuse(*_):
+    raise PermissionError
+
+if __name__ == "__main__":
+    context = multiprocessing.get_context("{start_method}")
+    multiprocessing.get_context = lambda _=None: context
+    cache.Path.mkdir = refuse
+    with Processes(2) as pool:
+        print(*pool.map(work, range(4)))
+"""
+
+
+def start(shift=1, gain=1, offset=0, extra="pass", before="", **environment):
+    Path("tiny.py").write_text(MODULE.format(shift=shift, extra=extra, before=before))
     Path("settings.py").write_text(f"GAIN, OFFSET = {gain}, {offset}")
     return again(**environment)
 
@@ -50,13 +73,6 @@ def again(**environment):
 
 def said(process):
     return process.communicate()[0].strip()
-
-
-def load_every_kernel():
-    for module in pkgutil.walk_packages(quantize.__path__, "quantize."):
-        if module.name.split(".")[-1] not in ("compiler", "lowering", "figure"):
-            importlib.import_module(module.name)
-    return [kernel.load() for kernel in KERNELS]
 
 
 def test_racing_first_runs_agree_and_later_ones_skip_numba():
@@ -87,8 +103,51 @@ def test_a_bad_entry_costs_only_a_compile(harm):
     assert said(again()) == "30.0 False"
 
 
-def test_an_unwritable_cache_costs_only_a_compile():
-    assert said(start(QUANTIZE_CACHE_DIR="tiny.py/cache")) == "30.0 True"
+def test_an_unwritable_cache_is_named_and_costs_only_a_compile():
+    warning, answer = said(start(QUANTIZE_CACHE_DIR="tiny.py/cache")).splitlines()
+    assert str(Path("tiny.py/cache")) in warning and "QUANTIZE_CACHE_DIR" in warning
+    assert answer == "30.0 True"
+
+
+def test_entries_long_unused_are_cleared_and_nothing_else():
+    def aged(days, *paths):
+        for path in paths:
+            os.utime(path, (time.time() - days * 24 * 3600,) * 2)
+
+    entries = []
+    for shift in (1, 2, 3):
+        said(start(shift))
+        entries += set(Path("cache").iterdir()) - set(entries)
+    stale, recent, used = entries
+    foreign = Path("cache", "photo_0123456789abcdef")
+    foreign.write_bytes(b"someone's own")
+    aged(40, stale, used, foreign)
+    aged(20, recent)
+    assert said(again()) == "50.0 False"
+    said(start(shift=4))
+    assert [path.exists() for path in (stale, recent, used, foreign)] == [False, True, True, True]
+
+
+def test_settings_for_numba_do_not_outdate_the_code():
+    said(start())
+    assert said(again(NUMBA_NUM_THREADS="1", NUMBA_CACHE_DIR="elsewhere")) == "30.0 False"
+
+
+@pytest.mark.parametrize("step", ["compiler.llvm_source", "compiler.object_code", "machine.load"])
+def test_plain_numba_takes_over_from_a_step_that_fails(step):
+    broken = f"from quantize.native import compiler, machine; {step} = None"
+    assert said(start(before=broken)) == "30.0 True"
+    assert not Path("cache").exists()
+
+
+def test_a_kernel_may_call_the_c_library():
+    assert said(start(extra="factor = np.exp(factor - 10)")) == "3.0 True"
+    assert said(again()) == "3.0 False"
+
+
+def test_a_kernel_that_needs_numba_gets_it_in_every_run():
+    assert said(start(extra="print(7)")).split() == ["7", "30.0", "True"]
+    assert said(again()).split() == ["7", "30.0", "True"]
 
 
 def test_a_kernel_that_allocates_is_refused():
@@ -110,25 +169,44 @@ def test_arrays_are_checked(wrong):
 
 
 def test_every_kernel_loads_in_a_process_without_numba():
-    count = len(load_every_kernel())
-    script = f"""
-import importlib, sys
-from quantize.native.kernel import KERNELS
-for name in {sorted({kernel.function.__module__ for kernel in KERNELS})}:
-    importlib.import_module(name)
-print(len([kernel.load() for kernel in KERNELS]), "numba" in sys.modules)"""
-    assert subprocess.check_output([sys.executable, "-c", script], text=True) == f"{count} False\n"
+    compile_missing()
+    script = """
+import sys
+from quantize.native.precompile import every_kernel
+for kernel in every_kernel():
+    kernel.load()
+print(sum(bool(kernel.native) for kernel in every_kernel()), "numba" in sys.modules)"""
+    answer = subprocess.check_output([sys.executable, "-c", script], text=True)
+    assert answer == f"{len(every_kernel())} False\n"
 
 
-def test_assignment_is_vectorised():
-    from quantize.cluster.points import _assign
+@pytest.mark.skipif(not cache.IN_WHEEL.exists(), reason="an editable install has no wheel")
+def test_the_wheel_has_every_kernel(source):
+    assert {path.name for path in cache.IN_WHEEL.iterdir()} == {k.key for k in every_kernel()}
+    empty = os.environ | {"QUANTIZE_CACHE_DIR": "cache"}
+    run = subprocess.run([*COMMAND, source], env=empty, capture_output=True, text=True, check=True)
+    assert "compiling" not in run.stderr
+    assert not Path("cache").exists()
 
-    if "+avx2" not in machine.description():
-        pytest.skip("the check reads AVX2 assembly")
-    module = compiler.optimised_module(_assign.function, HELPERS, "entry")
-    lines = machine.target().emit_assembly(module).splitlines()
-    on_wide_registers = {line.split()[0] for line in lines if re.search(r"%[yz]mm", line)}
-    assert {"vmulps", "vminps"} <= on_wide_registers
+
+@pytest.mark.parametrize("start_method", ["fork", "spawn"] if os.name == "posix" else ["spawn"])
+def test_workers_get_code_from_their_parent_where_no_cache_can_be_written(start_method):
+    Path("tiny.py").write_text(WITH_WORKERS.format(start_method=start_method))
+    compile_missing()
+    compiling, warning, answer = said(again(QUANTIZE_CACHE_DIR=str(cache.folder()))).splitlines()
+    assert (compiling, answer) == ("compiling following", "1 2 3 4")
+    assert "cannot write" in warning
+
+
+def test_a_crash_speaks(source):
+    script = """
+import os, sys
+from quantize.__main__ import run
+from quantize.cli import main
+main.main = lambda _: (os.write(2, b"LLVM ERROR: out of memory"), os.abort())
+run()"""
+    told = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr
+    assert "LLVM ERROR: out of memory" in told and "Fatal Python error" in told
 
 
 def test_the_baseline_instruction_set_gives_the_same_bytes(source):

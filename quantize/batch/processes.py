@@ -9,6 +9,8 @@ from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExec
 from typing import Any
 
 from quantize.files import abandon_drafts
+from quantize.native import cache
+from quantize.native.precompile import compile_missing
 
 MOST_ON_WINDOWS = 61  # it can wait on no more handles
 
@@ -18,6 +20,7 @@ class Processes(Executor):
 
     def __init__(self, jobs: int) -> None:
         self.jobs = min(jobs, MOST_ON_WINDOWS) if sys.platform == "win32" else jobs
+        compile_missing()  # here and once, not in every worker
         self.pool = self._start()
 
     def submit(self, work: Callable[..., Any], /, *args: Any, **keywords: Any) -> Future[Any]:
@@ -32,10 +35,12 @@ class Processes(Executor):
 
     def _start(self) -> ProcessPoolExecutor:
         context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-        return ProcessPoolExecutor(self.jobs, context, _follow_parent)
+        return ProcessPoolExecutor(self.jobs, context, _start_worker, (cache.in_memory,))
 
 
-def _follow_parent() -> None:
+def _start_worker(kernels: dict[str, bytes]) -> None:
+    cache.in_memory.update(kernels)
+
     def wait_and_end() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()

@@ -44,8 +44,7 @@ def run(input: str, given: Given) -> int:
     if not output and "json" not in given:
         raise UsageError("name a figure with -o, or ask for the numbers with --json")
     check_side_files([output], given, [input])
-    if "quiet" not in given:
-        console.announce_compiling()
+    console.announce_compiling("quiet" in given)
 
     with about(name):
         analysis = analysis_of(readable(input), given)

@@ -1,7 +1,6 @@
 """Standard error: messages, the note about compiling, and progress bars."""
 
 import logging
-import os
 import sys
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
@@ -14,10 +13,11 @@ from quantize.text import printable
 Item = TypeVar("Item")
 
 BAR_DELAY_SECONDS = 0.3
+WIPE = "\r\x1b[K"  # the line
 
 
 def say(message: object) -> None:
-    wipe = "\r\x1b[K" if sys.stderr.isatty() else ""  # a progress bar may be on this line
+    wipe = WIPE if sys.stderr.isatty() else ""  # a progress bar may be on this line
     click.echo(wipe + printable(message), err=True)
 
 
@@ -25,17 +25,27 @@ def error(message: object) -> None:
     say(f"quantize: {message}")
 
 
-def announce_compiling() -> None:
-    logger, process = logging.getLogger("quantize.native"), os.getpid()
+class _Compiling(logging.Handler):
+    """One line for all kernels; on a terminal also one that counts them while they compile."""
 
-    class Once(logging.Handler):
-        def emit(self, record: logging.LogRecord) -> None:
-            logger.removeHandler(self)
-            if os.getpid() == process:
-                say("compiling for this processor; later runs start at once")
+    count = 0
 
-    logger.setLevel(logging.INFO)
-    logger.addHandler(Once())
+    def emit(self, record: logging.LogRecord) -> None:
+        has_begun = record.levelno == logging.INFO
+        if record.levelno >= logging.WARNING:
+            error(record.getMessage())
+        elif has_begun and not self.count:
+            say("compiling for this processor, which may take a minute")
+        self.count += has_begun
+        if sys.stderr.isatty():
+            line = f"kernel {self.count}: {record.getMessage()}" if has_begun else ""
+            click.echo(WIPE + line, err=True, nl=False)
+
+
+def announce_compiling(quiet: bool) -> None:
+    logger = logging.getLogger("quantize.native")
+    logger.setLevel(logging.DEBUG)
+    logger.handlers = [logging.NullHandler() if quiet else _Compiling()]
 
 
 def progress(items: Iterable[Item], total: int | None, unit: str, quiet: bool) -> Iterator[Item]:

@@ -50,8 +50,7 @@ def run(inputs: tuple[str, ...], given: Given) -> int:
     if tasks[0].output == STANDARD_STREAM:
         console.refuse_binary_on_terminal()
     check_side_files([*saved, report], given, (t.input for t in tasks), (t.output for t in tasks))
-    if not quiet:
-        console.announce_compiling()
+    console.announce_compiling(quiet)
     if len(tasks) == 1 and not quiet and not scheduler:
         job = job._replace(watch=_with_frame_bar)
     if report:

@@ -66,8 +66,7 @@ def run(arguments: tuple[str, ...], given: Given) -> int:
     saved = {task.input: task.palette_files for task in tasks}
     has_sheets = any(name in SHEETS for name in [*places.values(), format])
     ask_for_previews(tasks, len(tasks) if has_sheets else MOST_PALETTES if report else 0)
-    if not quiet:
-        console.announce_compiling()
+    console.announce_compiling(quiet)
 
     totals = Totals()
     shown: list[Palette] = []

@@ -1,10 +1,12 @@
 """Which of a TIFF's directories are its pages, and not thumbnails, masks or sensor data."""
 
+import contextlib
+import ctypes
 import io
 import struct
 from typing import Any, BinaryIO
 
-from PIL import TiffImagePlugin
+from PIL import TiffImagePlugin, _imaging
 
 from quantize.decode.containers import CAMERA_RAW
 from quantize.errors import QuantizeError
@@ -14,6 +16,10 @@ from quantize.image.tiff_tags import Directory, is_page, numbers
 SEPARATE = 2  # planes
 SENSOR_DATA = (32803, 34892)  # photometric interpretations
 RAW_TAGS = {33421, 33422, 50752, tags.DNG_VERSION}  # the colour filter array's two, and Canon's
+
+# libtiff would print its complaints beside the one line that we make of them.
+with contextlib.suppress(AttributeError):  # Pillow for Windows does not export this
+    ctypes.CDLL(_imaging.__file__).TIFFSetErrorHandler(None)
 
 
 def open_pages(file: BinaryIO) -> tuple[Any, list[int]]:

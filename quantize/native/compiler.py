@@ -1,4 +1,4 @@
-"""Turn a kernel into a self-contained LLVM module. The only user of Numba, with `lowering`."""
+"""Turn a kernel into self-contained object code. The only user of Numba, with `lowering`."""
 
 import functools
 from collections.abc import Callable, Iterable
@@ -10,46 +10,48 @@ import numba
 import numpy as np
 from numba.extending import register_jitable
 
-from quantize.native import lowering, machine
+from quantize.native import lowering
 from quantize.native.arrays import ArrayType
+from quantize.native.machine import Platform
 from quantize.native.signature import Parameter, parameters_of
 
 SCALAR_TYPES = {int: numba.int64, float: numba.float64, None: numba.void}
-ALWAYS_PRESENT = {"memset", "memcpy", "memmove"}
 # Without its runtime Numba counts no references, and refuses to allocate.
 BARE = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 lowering.install()
 
 
-def with_bounds_checks(function: FunctionType, helpers: list[FunctionType]) -> Callable[..., Any]:
+def plain(function: FunctionType, helpers: list[FunctionType], checked: bool) -> Callable[..., Any]:
+    """The kernel as an ordinary Numba function."""
     for helper in helpers:
         _register(helper)
     # Its helpers count no references, so it must not either.
-    options: dict[str, Any] = {"error_model": "numpy", "boundscheck": True, "_nrt": False}
-    checked: Callable[..., Any] = numba.njit(**options)(function)
-    return checked
+    options: dict[str, Any] = {"error_model": "numpy", "nogil": True, "_nrt": False}
+    dispatcher: Callable[..., Any] = numba.njit(boundscheck=checked, **options)(function)
+    return dispatcher
 
 
-def optimised_module(function: FunctionType, helpers: list[FunctionType], name: str) -> Any:
+def llvm_source(function: FunctionType, helpers: list[FunctionType], name: str) -> str:
     for helper in helpers:
         _register(helper)
     compiled = _entry_point(function)
-    module = llvm.parse_assembly(compiled.inspect_llvm())
-    module.get_function(compiled.native_name).name = name
+    return str(compiled.inspect_llvm().replace(compiled.native_name, name))
 
+
+def object_code(source: str, name: str, platform: Platform) -> bytes:
+    return bytes(platform.target().emit_object(optimised_module(source, name, platform)))
+
+
+def optimised_module(source: str, name: str, platform: Platform) -> Any:
+    module, target = llvm.parse_assembly(source), platform.target()
+    module.triple, module.data_layout = target.triple, str(target.target_data)
     # With only the entry point public, LLVM drops the paths for exceptions and reference counts.
     for symbol in (*module.functions, *module.global_variables):
         if not symbol.is_declaration and symbol.name != name:
             symbol.linkage = "internal"
-    tuning = llvm.create_pipeline_tuning_options(speed_level=3)
-    passes = llvm.create_pass_builder(machine.target(), tuning)
+    passes = llvm.create_pass_builder(target, llvm.create_pipeline_tuning_options(speed_level=3))
     passes.getModulePassManager().run(module, passes)
-
-    symbols = (*module.functions, *module.global_variables)
-    needed = {s.name for s in symbols if s.is_declaration and not s.name.startswith("llvm.")}
-    if missing := needed - ALWAYS_PRESENT:  # here now, but a crash in a process without Numba
-        raise RuntimeError(f"kernel {function.__name__} needs Numba's runtime: {sorted(missing)}")
     return module
 
 

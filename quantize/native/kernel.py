@@ -1,7 +1,7 @@
 """The `kernel` and `helper` decorators: plain Python in, machine code out.
 
-Numba compiles a kernel on its first use. Later processes load the object code through llvmlite
-and never import Numba, whose start-up alone takes longer than quantizing a photo.
+Numba compiles a kernel when the wheel is built, or else on its first use. A process loads that
+object code through llvmlite and never imports Numba, which takes longer than quantizing a photo.
 """
 
 import ctypes
@@ -13,8 +13,14 @@ from collections.abc import Callable
 from types import FunctionType
 from typing import Any, TypeVar, cast
 
-from quantize.native import cache, machine
-from quantize.native.signature import SCALARS, machine_arguments, machine_types, parameters_of
+from quantize.native import cache, keys, machine
+from quantize.native.signature import (
+    SCALARS,
+    machine_arguments,
+    machine_types,
+    parameters_of,
+    plain_arguments,
+)
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -36,47 +42,75 @@ class Kernel:
         self.function = function
         self.parameters = parameters_of(function)
         self.native: Callable[..., Any] | None = None
+        self.plain: Callable[..., Any] | None = None
 
     def __call__(self, *values: Any) -> Any:
         words = machine_arguments(self.parameters, values)
-        if os.environ.get(CHECKED_SWITCH):
-            return self.checked(*values)
-        return (self.native or self.load())(*words)  # ctypes releases the GIL
+        if not (self.native or self.plain):
+            self.load()
+        if self.native:
+            return self.native(*words)  # ctypes releases the GIL
+        assert self.plain
+        return self.plain(*plain_arguments(self.parameters, values))
 
     @functools.cached_property
-    def checked(self) -> Callable[..., Any]:
+    def key(self) -> str:
+        return keys.key_for(self.function)
+
+    def load(self) -> None:
+        with _loading:
+            if self.native or self.plain:
+                return
+            if not (checked := bool(os.environ.get(CHECKED_SWITCH))):
+                try:
+                    self.native = self._from_object_code()
+                    return
+                except Exception as error:  # slow to start is better than not at all
+                    logger.debug("plain Numba runs %s: %s", self.function.__name__, error)
+            from quantize.native import compiler
+
+            self.plain = compiler.plain(self.function, HELPERS, checked)
+
+    def _from_object_code(self) -> Callable[..., Any]:
+        kept = cache.read(self.key)
+        code = kept or self._compiled()
+        address = machine.load(code, self.key)
+        if not kept:
+            try:
+                cache.write(self.key, code)
+            except OSError as error:
+                _warn_of_unwritable(str(cache.folder()), error.strerror)
+        result: Any = SCALARS.get(self.function.__annotations__["return"])
+        return ctypes.CFUNCTYPE(result, *machine_types(self.parameters))(address)
+
+    def _compiled(self) -> bytes:
+        logger.info("compiling %s", self.function.__name__.lstrip("_"))
         from quantize.native import compiler
 
-        with _loading:
-            return compiler.with_bounds_checks(self.function, HELPERS)
+        source = compiler.llvm_source(self.function, HELPERS, self.key)
+        code = compiler.object_code(source, self.key, machine.host())
+        logger.debug("compiled %s", self.key)
+        return code
 
-    def load(self) -> Callable[..., Any]:
-        with _loading:
-            if self.native is None:
-                key = cache.key_for(self.function, machine.description())
-                cached = cache.read(key)
-                address = cached and machine.load(cached, key)
-                address = address or machine.load(self._compile(key), key)
-                result: Any = SCALARS.get(self.function.__annotations__["return"])
-                self.native = ctypes.CFUNCTYPE(result, *machine_types(self.parameters))(address)
-            return self.native
 
-    def _compile(self, key: str) -> bytes:
-        logger.info("compiling %s", self.function.__name__)
-        from quantize.native import compiler
-
-        code = machine.target().emit_object(compiler.optimised_module(self.function, HELPERS, key))
-        cache.write(key, code)
-        return cast(bytes, code)
+@functools.cache
+def _warn_of_unwritable(folder: str, reason: str) -> None:
+    advice = "set QUANTIZE_CACHE_DIR to a folder that can be written"
+    logger.warning("cannot write to %s (%s), so every run compiles; %s", folder, reason, advice)
 
 
 def kernel(function: Function) -> Function:
     """Run `function` as machine code. It may allocate and raise nothing."""
-    KERNELS.append(Kernel(cast(FunctionType, function)))
+    KERNELS.append(Kernel(_noted(function)))
     return cast(Function, KERNELS[-1])
 
 
 def helper(function: Function) -> Function:
     """Let kernels call `function`; it is inlined into them."""
-    HELPERS.append(cast(FunctionType, function))
+    HELPERS.append(_noted(function))
     return function
+
+
+def _noted(function: Any) -> FunctionType:
+    keys.source_digest(function)
+    return cast(FunctionType, function)

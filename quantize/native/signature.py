@@ -5,7 +5,7 @@ passed as its address and then its shape.
 """
 
 import ctypes
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +17,7 @@ SCALARS = {int: ctypes.c_int64, float: ctypes.c_double}
 
 class Parameter(NamedTuple):
     name: str
-    kind: Any  # int, float, a ArrayType or a NamedTuple class
+    kind: Any  # int, float, an ArrayType or a NamedTuple class
     fields: tuple["Parameter", ...]
 
 
@@ -61,3 +61,12 @@ def machine_arguments(parameters: Iterable[Parameter], values: Iterable[Any]) ->
                 raise TypeError(f"{name} must be a contiguous {dtype} array of rank {kind.rank}")
             words += (value.ctypes.data, *value.shape)
     return words
+
+
+def plain_arguments(parameters: Iterable[Parameter], values: Iterable[Any]) -> Iterator[Any]:
+    """For plain Numba, which would otherwise keep a float32 where machine code gets a double."""
+    for (_, kind, fields), value in zip(parameters, values, strict=True):
+        if fields:
+            yield kind(*plain_arguments(fields, value))
+        else:
+            yield value if isinstance(kind, ArrayType) else kind(value)
