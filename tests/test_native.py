@@ -47,7 +47,7 @@ def following(number: int) -> int:
 def work(number):
     return following(number)
 
-def refuse(*_):
+def refuse(*_, **__):
     raise PermissionError
 
 if __name__ == "__main__":
