@@ -28,7 +28,7 @@ CONTAINERS = (
         "jpeg", rb"\xff\xd8\xff", ".jpg .jpeg .jpe .jfif .mpo", "PIL.JpegImagePlugin.JpegImageFile"
     ),
     Container("gif", rb"GIF8[79]a", ".gif", "PIL.GifImagePlugin.GifImageFile"),
-    Container("webp", rb"RIFF....WEBP", ".webp", "PIL.WebPImagePlugin.WebPImageFile"),
+    Container("webp", rb"RIFF....WEBP", ".webp", "quantize.decode.webp.WebPFile"),
     Container("avif", rb"....ftyp(....)*avi[fs]", ".avif", "quantize.decode.avif.AvifFile"),
     Container(
         "heic", rb"....ftyp(he[iv].|m[is]f1)", ".heic .heif .hif", "pillow_heif.HeifImageFile"
