@@ -4,6 +4,7 @@ import base64
 import io
 import itertools
 import struct
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ from PIL import Image
 
 from quantize import QuantizeError
 from quantize.color.pixels import unpack
+from quantize.decode import gif, normalize, png
 from quantize.decode.options import DecodeOptions
 from quantize.decode.source import open_source
 
@@ -153,6 +155,57 @@ def test_an_animation_that_breaks_off_is_refused():
         with pytest.raises(QuantizeError, match="cut short"):
             read_all(content)
     assert (len(read_all(apng[:-12])), len(read_all(gif[:-1]))) == (5, 2)
+
+
+def animation(format):
+    frames = [Image.fromarray(np.roll(noise(*SIZE), step, 1)) for step in range(12)]
+    if format != "frames":
+        frames[0].save(f"in.{format}", save_all=True, append_images=frames[1:], duration=50)
+        return f"in.{format}"
+    for number, frame in enumerate(frames):
+        frame.save(f"{number}.png")
+    return [f"{number}.png" for number in range(len(frames))]
+
+
+@pytest.mark.parametrize(
+    ("format", "module", "decoder"),
+    [
+        ("gif", gif, "_indices"),
+        ("png", png, "decode"),
+        ("frames", png, "decode"),
+        ("webp", normalize, "from_pil"),
+        ("avif", normalize, "from_pil"),
+    ],
+)
+def test_the_next_frame_is_decoded_meanwhile(monkeypatch, format, module, decoder):
+    image, options = animation(format), DecodeOptions(animate=format == "frames")
+    with open_source(image, options) as source:
+        expected = [(one.pixels.tolist(), one.duration) for one in source.pictures()]
+    decode, begun = getattr(module, decoder), threading.Semaphore(0)
+
+    def announced(*arguments):
+        begun.release()
+        return decode(*arguments)
+
+    monkeypatch.setattr(module, decoder, announced)
+    with open_source(image, options._replace(jobs=8)) as source:
+        pictures = source.pictures()
+        first = next(pictures)
+        assert all(begun.acquire(timeout=60) for _ in ("first", "second"))
+        assert [(one.pixels.tolist(), one.duration) for one in (first, *pictures)] == expected
+
+
+@pytest.mark.parametrize("jobs", [1, 8])
+def test_damage_counts_only_once_it_is_reached(jobs):
+    content = Path(animation("png")).read_bytes()
+    start = content.rindex(b"fcTL") - 4
+    control = content[start + 8 : start + 34]
+    damaged = content[:start] + chunk(b"fcTL", bytes(4) + control[4:]) + content[start + 38 :]
+    with open_source(io.BytesIO(damaged), DecodeOptions(jobs=jobs)) as source:
+        pictures = source.pictures()
+        assert len(list(itertools.islice(pictures, 10))) == 10
+        with pytest.raises(QuantizeError, match="out of order"):
+            next(pictures)
 
 
 def test_a_huge_frame_on_a_small_screen_is_refused(cli):

@@ -10,6 +10,7 @@ from PIL import Image
 
 from quantize.color.pixels import MOST_COLORS, TRANSPARENT
 from quantize.decode import normalize
+from quantize.decode.ahead import decoded_ahead
 from quantize.decode.layers import Disposal, Layer, composite
 from quantize.decode.options import DecodeOptions, check_size
 from quantize.errors import QuantizeError
@@ -22,6 +23,8 @@ DISPOSALS = {2: Disposal.CLEAR, 3: Disposal.RESTORE, 4: Disposal.RESTORE}  # 4 i
 LOOP_COUNT = b"\x01"
 GREYS = bytes(level for level in range(MOST_COLORS) for _ in "RGB")  # for want of any table
 NO_CLEAR_INDEX = -1
+
+Stored = tuple[Raster, Array, Disposal, float]  # an image, with its colours, disposal and duration
 
 
 def open_gif(file: BinaryIO, options: DecodeOptions) -> Source:
@@ -45,7 +48,8 @@ def open_gif(file: BinaryIO, options: DecodeOptions) -> Source:
     check_size((width, height), options.max_pixels, length)
 
     def pictures() -> Iterator[Picture]:
-        for pixels, duration in composite((width, height), _layers(file)):
+        layers = decoded_ahead(_layer, _images(file), min(options.jobs, length))
+        for pixels, duration in composite((width, height), layers):
             yield Picture(pixels, duration=duration)
 
     return Source(pictures, "animation" if length > 1 else "still", length=length, plays=plays)
@@ -60,8 +64,7 @@ def color_table(file: BinaryIO) -> Array:
     return next(_images(file))[1]
 
 
-def _images(file: BinaryIO) -> Iterator[tuple[Raster, Array, Disposal, float]]:
-    """Each image, with its colours, disposal and duration."""
+def _images(file: BinaryIO) -> Iterator[Stored]:
     shared_table, flags, centiseconds, clear = b"", 0, 0, 0
     for block in blocks(file):
         match block:
@@ -77,9 +80,9 @@ def _images(file: BinaryIO) -> Iterator[tuple[Raster, Array, Disposal, float]]:
                 flags = centiseconds = 0
 
 
-def _layers(file: BinaryIO) -> Iterator[Layer]:
-    for raster, colors, disposal, duration in _images(file):
-        yield Layer(colors[_indices(raster)], raster.corner, True, disposal, float(duration))
+def _layer(image: Stored) -> Layer:
+    raster, colors, disposal, duration = image
+    return Layer(colors[_indices(raster)], raster.corner, True, disposal, float(duration))
 
 
 def _indices(raster: Raster) -> Array:

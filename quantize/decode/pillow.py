@@ -1,9 +1,11 @@
 """The formats that Pillow decodes, and which of a file's pictures count."""
 
+import functools
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
 from quantize.decode import normalize
+from quantize.decode.ahead import decoded_ahead
 from quantize.decode.containers import Container, open_header
 from quantize.decode.options import DecodeOptions, allowing, check_size
 from quantize.image.pictures import Picture, Source
@@ -27,10 +29,15 @@ def open_image(file: BinaryIO, container: Container, options: DecodeOptions) -> 
                 del image  # Pillow's copy is as large as ours
             yield picture
 
+    def animation() -> Iterator[Picture]:
+        image, _ = _opened(file, container, options)  # which reads the whole file
+        read = functools.partial(read_frame, image, options=options)
+        return decoded_ahead(read, frames, options.jobs, in_order=True)
+
     if len(frames) == 1:
         return Source(pictures)
     if container.name in ANIMATED_FORMATS:
-        return Source(pictures, "animation", length=len(frames), plays=header.info.get("loop", 0))
+        return Source(animation, "animation", length=len(frames), plays=header.info.get("loop", 0))
     return Source(pictures, "pages", length=len(frames))
 
 

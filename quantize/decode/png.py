@@ -1,5 +1,6 @@
 """PNG and APNG, as browsers show them. Pillow is stricter, and takes text for settings."""
 
+import functools
 import itertools
 import os
 import struct
@@ -10,6 +11,7 @@ import numpy as np
 
 from quantize.color.pixels import NO_COLORS, OPAQUE, TRANSPARENT
 from quantize.decode import normalize
+from quantize.decode.ahead import decoded_ahead
 from quantize.decode.layers import Disposal, Layer, composite
 from quantize.decode.options import DecodeOptions, check_size
 from quantize.decode.png_pixels import PixelFormat, decode
@@ -55,7 +57,9 @@ def open_png(file: BinaryIO, options: DecodeOptions) -> Source:
 
     def frames() -> Iterator[Picture]:
         info = info_of(header.chunks)
-        layers = itertools.islice(_layers(file, header.pixel_format, options.max_pixels), length)
+        layer = functools.partial(_layer, header.pixel_format, options.max_pixels)
+        stored = itertools.islice(_stored_frames(file), length)
+        layers = decoded_ahead(layer, stored, min(options.jobs, length))
         for pixels, duration in composite(header.size, layers):
             yield normalize.from_pixels(pixels, info, is_grey, options)._replace(duration=duration)
 
@@ -110,13 +114,13 @@ def _frame_count(file: BinaryIO, declared: int) -> int:
     return min(found, declared)
 
 
-def _layers(file: BinaryIO, stored: PixelFormat, max_pixels: int) -> Iterator[Layer]:
-    for control, compressed in _stored_frames(file):
-        width, height, left, top, ticks, rate, disposal, blend = FRAME_CONTROL.unpack(control)
-        check_size((width, height), max_pixels)
-        pixels = decode(compressed, (width, height), stored)
-        duration = 1000 * ticks / (rate or USUAL_TICKS_A_SECOND)
-        yield Layer(pixels, (left, top), bool(blend), Disposal(disposal), duration)
+def _layer(stored: PixelFormat, max_pixels: int, frame: tuple[bytes, bytearray]) -> Layer:
+    control, compressed = frame
+    width, height, left, top, ticks, rate, disposal, blend = FRAME_CONTROL.unpack(control)
+    check_size((width, height), max_pixels)
+    pixels = decode(compressed, (width, height), stored)
+    duration = 1000 * ticks / (rate or USUAL_TICKS_A_SECOND)
+    return Layer(pixels, (left, top), bool(blend), Disposal(disposal), duration)
 
 
 def _stored_frames(file: BinaryIO) -> Iterator[tuple[bytes, bytearray]]:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from quantize import files
+from quantize.decode.ahead import decoded_ahead
 from quantize.decode.options import DecodeOptions, check_size
 from quantize.decode.source import name_of, open_source, path_of
 from quantize.errors import QuantizeError, UsageError, about
@@ -22,16 +23,22 @@ def open_sequence(images: Any, options: DecodeOptions) -> Source:
         is_one = images.ndim != 4
     if is_one or not isinstance(images, Iterable) or not (frames := list(images)):
         raise UsageError("`animate` takes a sequence of images, or a 4-D array")
-    plain = DecodeOptions(options.max_pixels, keep_profile=options.keep_profile, jobs=options.jobs)
-    plain = plain._replace(keep_metadata=options.keep_metadata)
+    # An object may be listed twice, and cannot be read by two threads at once.
+    jobs = options.jobs if all(isinstance(frame, str | os.PathLike) for frame in frames) else 1
+    plain = DecodeOptions(options.max_pixels, options.keep_profile, options.keep_metadata)
+    plain = plain._replace(jobs=options.jobs // jobs)
+    names = [path_of(frame) or f"frame {number}" for number, frame in enumerate(frames)]
+
+    def read(number: int) -> Picture:
+        with about(names[number]), open_source(frames[number], plain) as source:
+            if source.kind != "still":
+                raise QuantizeError("a frame is one picture, not an animation or several pages")
+            return next(source.pictures())
 
     def pictures() -> Iterator[Picture]:
         size = None
-        for number, frame in enumerate(frames):
-            with about(path_of(frame) or f"frame {number}"), open_source(frame, plain) as source:
-                if source.kind != "still":
-                    raise QuantizeError("a frame is one picture, not an animation or several pages")
-                picture = next(source.pictures())
+        for name, picture in zip(names, decoded_ahead(read, range(len(frames)), jobs), strict=True):
+            with about(name):
                 height, width = picture.pixels.shape
                 check_size(size := size or (width, height), options.max_pixels, len(frames))
                 if size != (width, height):
