@@ -5,6 +5,7 @@ import shutil
 import struct
 import subprocess
 import sys
+import tracemalloc
 import zlib
 from pathlib import Path
 
@@ -182,6 +183,31 @@ def test_pages_are_kept_or_refused(cli):
     for number, page in enumerate(pages):
         written.seek(number)
         assert difference(written, page) < 4
+
+
+@pytest.mark.parametrize("k", [16, "auto"])
+def test_memory_does_not_grow_with_the_pages(cli, k):
+    page = Image.fromarray(photo((400, 300)))
+
+    def peak(count):
+        page.save("scan.tif", save_all=True, append_images=[page] * (count - 1))
+        tracemalloc.start()
+        assert cli("scan.tif", "-k", k, "-j", 1, "-o", "out.tif", "--force").status == 0
+        most = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        assert Image.open("out.tif").n_frames == count
+        return most
+
+    peak(2)  # to load the kernels
+    assert peak(16) < peak(4) + 4 * page.width * page.height
+
+
+def test_a_damaged_last_page_leaves_no_file(cli):
+    page = Image.fromarray(photo())
+    page.save("scan.tif", save_all=True, append_images=[page, page])
+    Path("scan.tif").write_bytes(Path("scan.tif").read_bytes()[:-1000])
+    assert cli("scan.tif", "-o", "out.tif").fails(1, "scan.tif", "damaged")
+    assert not Path("out.tif").exists()
 
 
 def test_a_camera_jpeg_with_two_pictures_is_a_still():

@@ -1,7 +1,7 @@
 """What the quantizer and its goals ask of an input, and the answer for stills and pages."""
 
 import itertools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple, Protocol
 
 from quantize.color.score import mean_score
@@ -25,21 +25,26 @@ class Outcome:
         options: PipelineOptions,
         playback: Playback | None = None,
         scale: float = 0,
+        is_streamed: bool = False,
     ) -> None:
-        """A sample has a `scale`: how many times larger the whole is."""
+        """A sample has a `scale`: how many times larger the whole is.
+
+        Streamed pictures, as an animation's always are, are made afresh at each call.
+        """
         self.choice, self.pictures, self.options = choice, pictures, options
         self.playback, self.scale = playback, scale
+        self.is_streamed = is_streamed or playback is not None
         self._content: list[bytes] | None = None
         self.reduced_to = ""  # the frame rate and the size, where a goal lowered them
         self._size = 0
         self._score: float | None = None
 
     def content(self, pictures: Iterable[QuantizedPicture]) -> Iterable[bytes]:
-        """Of these, its own pictures. That of stills is kept; an animation's would be too long."""
+        """Of these, its own pictures. It is kept, unless they are streamed and so may be many."""
         encoding = self.options.encoding
         encoding = encoding._replace(effort="fast") if self.scale else encoding
         pieces = encode((picture.image for picture in pictures), self.playback, encoding)
-        if self.playback:
+        if self.is_streamed:
             return pieces
         self._content = self._content or list(pieces)
         return self._content
@@ -75,6 +80,20 @@ class Input(Protocol):
         """Quicker, and nearly the same."""
 
     def keeps_local_colors(self, k: int) -> bool: ...
+
+
+def page_by_page(source: Source, options: PipelineOptions) -> Outcome:
+    """Without a goal to search for, a page is let go once it is written."""
+
+    def pages() -> Iterator[Stages]:
+        return (Stages(picture, options, is_frame=False) for picture in source.pictures())
+
+    if (k := options.fitting.k) == "auto":
+        k = max(palette_size(page.statistics().histogram, options.fitting) for page in pages())
+    choice = Choice(k)
+    return Outcome(
+        choice, lambda: (page.run(choice) for page in pages()), options, is_streamed=True
+    )
 
 
 class Stills:

@@ -12,7 +12,7 @@ from quantize.image.pictures import Source
 from quantize.native.arrays import Array
 from quantize.options.resolve import PipelineOptions
 from quantize.palette.palette import Palette
-from quantize.pipeline.inputs import Input, Outcome, Stills
+from quantize.pipeline.inputs import Input, Outcome, Stills, page_by_page
 from quantize.pipeline.stages import Choice, QuantizedPicture, limit_alpha
 from quantize.remap.dither import count_indices
 
@@ -32,6 +32,8 @@ def quantized(source: Source, options: PipelineOptions) -> Outcome:
             from quantize.pipeline.shrinking import within_size
 
             return within_size(source, options, goal)
+    if source.kind == "pages" and not options.goal:
+        return page_by_page(source, options)
     input: Input
     if source.kind == "animation":
         from quantize.pipeline.animation import Animation
@@ -47,9 +49,9 @@ def quantized(source: Source, options: PipelineOptions) -> Outcome:
 
 
 def to_file(outcome: Outcome, with_score: bool = False) -> QuantizedFile:
-    """An animation goes to a nameless file, to keep it out of memory until it is whole."""
+    """What is streamed goes to a nameless file, to keep it out of memory until it is whole."""
     content: BinaryIO = io.BytesIO()
-    if outcome.playback:
+    if outcome.is_streamed:
         import tempfile
 
         content = tempfile.TemporaryFile()  # noqa: SIM115
@@ -57,7 +59,7 @@ def to_file(outcome: Outcome, with_score: bool = False) -> QuantizedFile:
     first = next(pictures)
     usage = PaletteUsage(first.image.colors)
     counted = map(usage.count, itertools.chain([first], pictures))
-    content.writelines(outcome.content(counted if outcome.playback else list(counted)))
+    content.writelines(outcome.content(counted if outcome.is_streamed else list(counted)))
     score = outcome.score if with_score or outcome.options.goal else None
     palette = usage.palette(outcome.options.fitting.palette)
     return QuantizedFile(content, palette, first, score, outcome.reduced_to)
