@@ -264,7 +264,7 @@ def test_the_pixel_limit_is_read_from_the_header(cli, source):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("format", ["JPEG", "TIFF", "PNG"])
+@pytest.mark.parametrize("format", ["JPEG", "TIFF", "PNG", "WEBP", "AVIF"])
 def test_pillows_own_lower_limit_does_not_apply(format, monkeypatch):
     content = encoded(photo()[..., 0], format)
     monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 1000)
