@@ -36,6 +36,12 @@ def test_zlib_reads_whatever_is_deflated_whatever_the_hints(size, values, period
     assert round_trip(data, Hints(choices.view(np.uint8), distances), values) < size * 1.01 + 200
 
 
+def test_a_hint_of_a_copy_from_before_the_data_is_not_followed():
+    memory = np.resize(np.arange(200, dtype=np.uint8), 1000 + WORD)
+    hints = Hints(np.zeros(800, np.uint8), np.array([200], np.uint16))
+    assert zlib.decompress(compress(memory[200:], hints, 256)) == memory[200:-WORD].tobytes()
+
+
 def test_codes_of_very_uneven_counts_stay_within_their_width():
     counts = [round(1.62**power) for power in range(20)]  # Fibonacci's make the deepest tree
     data = np.random.default_rng(0).permutation(np.repeat(np.arange(20, dtype=np.uint8), counts))

@@ -44,7 +44,7 @@ EMPTY_STORED_BLOCK = b"\0\0\xff\xff"  # after three bits and padding; lets piece
 
 class Hints(NamedTuple):
     choices: U8x1  # for each byte, a place in `distances`; or empty
-    distances: U16x1  # 0 for none
+    distances: U16x1  # may reach back beyond the data, if those are a band of a picture
 
 
 NO_HINTS = Hints(np.empty(0, np.uint8), np.empty(0, np.uint16))
@@ -135,7 +135,7 @@ def _choose_tokens(data: Any, start: int, end: int, hints: Hints, work: _Work) -
     for place in range(end - 1, max(start, 1) - 1, -1):
         at, room = np.uint64(place - start), min(end - place, LONGEST_MATCH)
         hint = hints.distances[hints.choices[np.uint64(place)]] if len(hints.choices) else 1
-        hinted = _match(data, place, np.int64(hint), room, hinted)
+        hinted = _match(data, place, min(np.int64(hint), place), room, hinted)
         long = _match(data, place, np.int64(work.candidates[at + at + ONE]), room, long)
         near = int(np.int64(work.candidates[at + at]))
         short = min(_equal_bytes(data, place, near), room), near
