@@ -30,4 +30,4 @@ def size_change(before: int, after: int) -> str:
     percent = abs(after - before) / before * 100
     change = f"{percent:.{1 if percent < 1 or 99 < percent < 100 else 0}f}% "
     change += "larger" if after > before else "smaller"
-    return f"{byte_size(before)} → {byte_size(after)} ({change if percent else 'the same size'})"
+    return f"{byte_size(before)} -> {byte_size(after)} ({change if percent else 'the same size'})"

@@ -252,6 +252,12 @@ def test_names_that_the_stream_cannot_encode(encoding):
     assert (done.returncode, done.stdout.split()[-1]) == (0, rb"\u8d64")
 
 
+def test_the_summary_needs_no_escapes_in_a_windows_pipe(source):
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    done = subprocess.run([*COMMAND, source], capture_output=True, env=environment)
+    assert b"photo.png -> photo-quantized.png" in done.stderr and b"\\" not in done.stderr
+
+
 @pytest.mark.parametrize(
     "words", ["--fps 5", "palette --fps 5", "palette --shared-palette --start 1", "analyze -k 0"]
 )

@@ -13,7 +13,7 @@ def describe(record: Record) -> str:
     if record.status == "skipped":
         return f"{name}: skipped, {record.reason}"
     output = "standard output" if record.output == STANDARD_STREAM else record.output
-    return f"{name} → {output}: {outcome(record)}, {record.seconds:.2f} s"
+    return f"{name} -> {output}: {outcome(record)}, {record.seconds:.2f} s"
 
 
 def outcome(record: Record) -> str:
