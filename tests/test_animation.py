@@ -196,7 +196,10 @@ def test_soft_alpha_is_replaced_not_piled_up():
 
 
 def test_gif_times_do_not_drift():
-    save("in.png", [noise(8, 8, seed=seed) for seed in range(30)], 100 / 3)
+    # Pillow 12.0 would round the thirtieths of a second as it wrote them.
+    raw = b"".join(noise(8, 8, seed=seed).tobytes() for seed in range(30))
+    layout = ["-f", "rawvideo", "-pix_fmt", "rgb24", "-s", "8x8", "-r", 30]
+    ffmpeg(*layout, "-i", "-", "-f", "apng", "in.png", stdin=raw)
     quantize("in.png").save("out.gif")
     assert sum(played("out.gif")[1]) == 1000
 

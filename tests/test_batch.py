@@ -1,7 +1,6 @@
 import contextlib
 import json
 import os
-import pty
 import signal
 import subprocess
 import sys
@@ -12,6 +11,7 @@ import psutil
 import pytest
 from pictures import COMMAND, badge, encoded, photo, rgba, tree
 from PIL import Image, PngImagePlugin
+from systems import needs, not_on
 
 from quantize import QuantizeError, quantize, quantize_files
 
@@ -79,6 +79,13 @@ def test_outputs_named_by_the_shell_are_passed_over(cli):
     assert len(tree(".")) == 2
 
 
+def test_names_that_differ_in_case_are_told_apart(cli):
+    make("in/a.jpg", "in/A.png")
+    assert cli("in", "-o", "out").status == 0
+    assert set(tree("out")) == {"a-jpg.png", "A-png.png"}
+
+
+@not_on("win32", "darwin", because="a.png and A.png are one file")
 def test_clashing_names_are_told_apart(cli):
     make("in/a.jpg", "in/a.png", "in/A.png", "in/a-jpg.png", "in/b.jpg")
     assert cli("in", "-o", "out").status == 0
@@ -139,6 +146,7 @@ def test_icons_are_passed_over_unless_asked_for(cli):
     assert cli("in/*.ico", "-o", "icons").status == 0 and set(tree("icons")) == {"favicon.png"}
 
 
+@not_on("win32", "darwin", because="paths cannot be this long")
 @pytest.mark.parametrize(
     "words", [["in", "-o", "o"], ["in/**/*.png", "-o", "o"], ["in", "--in-place"]]
 )
@@ -178,8 +186,8 @@ def test_a_copied_original_that_holds_a_location_is_named(cli):
     run = cli("in", "-o", "out", "--skip-if-larger", "-j", 1)
     assert tree("out") == tree("in")
     assert [line.split()[0] for line in run.errors if "location" in line] == [
-        "in/gps.jpg",
-        "in/xmp.jpg",
+        os.path.join("in", "gps.jpg"),
+        os.path.join("in", "xmp.jpg"),
     ]
 
 
@@ -220,6 +228,7 @@ def test_any_executor_gives_the_same_bytes():
     assert tree("pooled") == tree("plain")
 
 
+@needs("mkfifo")
 def test_resume_after_a_kill():
     inputs = many(60)
     list(quantize_files(inputs, "whole"))
@@ -232,6 +241,7 @@ def test_resume_after_a_kill():
     assert tree("out") == tree("whole")
 
 
+@needs("mkfifo")
 def test_losing_a_worker_process_fails_no_file():
     with held_midway(*many(60), "-o", "out", "-j", "2") as process:
         os.kill(psutil.Process(process.pid).children()[0].pid, signal.SIGKILL)
@@ -239,18 +249,20 @@ def test_losing_a_worker_process_fails_no_file():
     assert len(list(Path("out").rglob("*.png"))) == 60
 
 
+@needs("openpty")
 def test_a_terminal_gets_a_progress_bar():
     many(100)
-    ours, theirs = pty.openpty()
-    environment = os.environ | {"TQDM_NCOLS": "80", "TQDM_NROWS": "24"}
+    ours, theirs = os.openpty()
+    pytest.importorskip("termios").tcsetwinsize(theirs, (24, 80))
     script = """
 from quantize.cli import console, main
 console.BAR_DELAY_SECONDS = 0
 raise SystemExit(main.main(["in", "-o", "out", "-j", "1"]))"""
-    subprocess.run([sys.executable, "-c", script], stderr=theirs, env=environment, check=True)
+    subprocess.run([sys.executable, "-c", script], stderr=theirs, check=True)
     assert b"/100 [" in os.read(ours, 1 << 16)
 
 
+@needs("mkfifo")
 def test_dask_survives_losing_a_worker():
     from distributed import Client, LocalCluster
 

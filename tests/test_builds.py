@@ -59,7 +59,7 @@ def test_check_touches_nothing_and_lists_what_the_run_writes(cli, words):
     old = before[1]
     changed = [name for name, content in tree(".").items() if content != old.get(name)]
     expected = {f"would {'replace' if name in old else 'write'} {name}" for name in changed}
-    assert {line.partition(":")[0] for line in run.lines} == expected
+    assert {line.partition(":")[0].replace(os.sep, "/") for line in run.lines} == expected
 
 
 def test_check_of_a_resumed_run(cli):

@@ -1,7 +1,5 @@
 import json
 import os
-import pty
-import resource
 import signal
 import subprocess
 import sys
@@ -14,6 +12,7 @@ import numpy as np
 import pytest
 from pictures import COMMAND, badge, colors_in, encoded, noise, photo, rgba, tree
 from PIL import Image
+from systems import needs, not_on
 
 from quantize import Palette, QuantizeError, UsageError, analyze, quantize
 
@@ -41,8 +40,11 @@ def test_every_output_format_is_lossless(cli, format, k):
     )
 
 
+UNDECODABLE = pytest.param("\udcff.png", marks=not_on("darwin", because="names must be UTF-8"))
+
+
 @pytest.mark.parametrize(
-    "name", ["PHOTO.JPG", "a b [1].png", "-dash.png", "写真 é.png", "\udcff.png"]
+    "name", ["PHOTO.JPG", "a b [1].png", "-dash.png", "写真 é.png", UNDECODABLE]
 )
 def test_awkward_names(cli, name):
     Path(name).write_bytes(encoded(photo(), "PNG").read())
@@ -84,8 +86,9 @@ def test_standard_streams(cli, source):
     assert piped.stdout == quantize(source, 4).to_bytes("gif")
 
 
+@needs("openpty")
 def test_no_binary_on_a_terminal(source):
-    _, terminal = pty.openpty()
+    _, terminal = os.openpty()
     run = subprocess.run([*COMMAND, source, "-o", "-"], stdout=terminal, stderr=subprocess.PIPE)
     assert run.returncode == 2 and b"terminal" in run.stderr
 
@@ -156,6 +159,7 @@ def test_a_derived_name_needs_force(cli, source):
     assert cli(source, "--force").status == 0
 
 
+@not_on("win32", because="files have no permission bits")
 def test_permissions(cli, source):
     Path("old.png").touch(0o600)
     usual = os.umask(0o027)
@@ -166,6 +170,7 @@ def test_permissions(cli, source):
     assert [Path(name).stat().st_mode & 0o777 for name in ("old.png", "new.png")] == [0o600, 0o640]
 
 
+@needs("mkfifo")
 def test_a_pipe_is_written_to_not_replaced(cli, source):
     os.mkfifo("pipe")
     with ThreadPoolExecutor() as pool:
@@ -176,6 +181,7 @@ def test_a_pipe_is_written_to_not_replaced(cli, source):
 
 
 def test_a_full_disk_leaves_the_old_output(source):
+    resource = pytest.importorskip("resource")
     Path("out.png").write_bytes(b"old")
     before = tree(".")
 
@@ -190,6 +196,7 @@ def test_a_full_disk_leaves_the_old_output(source):
     assert tree(".") == before
 
 
+@needs("mkfifo")
 def test_ctrl_c_ends_a_long_run(source):
     os.mkfifo("slow.png")
     words = [*COMMAND, "slow.png", "-q", "--restarts", "1000000", "-o", "out.png"]
@@ -219,9 +226,13 @@ def test_the_library_is_quiet_and_leaves_things_alone(capfd):
     assert result._repr_png_() == result.to_bytes()
 
 
-def test_the_library_works_from_threads_and_after_a_fork(source):
+def test_the_library_works_from_threads(source):
     with ThreadPoolExecutor(4) as pool:
         assert len(set(pool.map(lambda _: quantize(source, 32).to_bytes(), range(8)))) == 1
+
+
+@needs("fork")
+def test_the_library_works_after_a_fork(source):
     script = """
 import os, quantize
 first = quantize.quantize("photo.png", 8).to_bytes()

@@ -1,5 +1,6 @@
 """Options are declared once, and serve the type checker, `help`, the commands and their errors."""
 
+import os
 import pydoc
 import re
 import subprocess
@@ -108,7 +109,8 @@ def test_an_error_crosses_processes_as_itself(source):
     words = [*COMMAND, "in", "-q", "-j", "2", "--max-pixels", "10"]
     lines = subprocess.run(words, capture_output=True, text=True).stderr.splitlines()
     assert len(lines) == 8
-    assert all("in/`fit`" in line and line.endswith("; --max-pixels raises it") for line in lines)
+    start = os.path.join("in", "`fit`")
+    assert all(start in line and line.endswith("; --max-pixels raises it") for line in lines)
 
 
 @pytest.mark.parametrize("width", [3, 4])

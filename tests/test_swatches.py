@@ -1,7 +1,6 @@
 import itertools
 import json
 import os
-import pty
 import subprocess
 from pathlib import Path
 
@@ -10,6 +9,7 @@ import pytest
 from pictures import COMMAND, colors_in, encoded, gradient, logo, photo, tree, with_noise
 from PIL import Image, ImageDraw
 from skimage.color import deltaE_ciede2000, rgb2lab
+from systems import needs
 
 from quantize import Palette, QuantizeError, extract_palette
 
@@ -184,8 +184,9 @@ def test_what_the_command_prints(cli, source):
 
 
 @pytest.mark.parametrize(("no_color", "colored"), [("", True), ("1", False)])
+@needs("openpty")
 def test_swatches_on_a_terminal(source, no_color, colored):
-    ours, theirs = pty.openpty()
+    ours, theirs = os.openpty()
     environment = os.environ | {"NO_COLOR": no_color}
     subprocess.run([*COMMAND, "palette", source], stdout=theirs, env=environment, check=True)
     assert (b"\x1b[48;2;" in os.read(ours, 4096)) == colored
