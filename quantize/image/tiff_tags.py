@@ -116,8 +116,9 @@ class Reader:
     def _tolerating(self) -> Iterator[None]:
         try:
             yield
-        except (EOFError, KeyError):
+        except (EOFError, KeyError) as error:
             self.is_damaged = True
+            error.__traceback__ = None  # on Python 3.12, a cycle that holds the callers' pixels
 
     def _number(self, offset: int, code: str) -> int:
         return int(struct.unpack(self.order + code, self._read(offset, struct.calcsize(code)))[0])
