@@ -127,7 +127,7 @@ def test_a_derived_name_is_still_a_nine_patch(cli, button):
     names = ["in/button-quantized.9.png", "in/button.9.png"]
     for inputs in (["in"], ["in"], names):  # it is never taken for an input
         assert cli(*inputs, "-k", 8, "--force").status == 0
-        assert sorted(map(str, Path("in").glob("button*"))) == names
+        assert sorted(path.as_posix() for path in Path("in").glob("button*")) == names
     assert_same_border(button, Path("in/button-quantized.9.png").read_bytes())
 
 

@@ -19,12 +19,12 @@ def test_a_sheet_shows_the_picture_and_swatches_sized_by_share(cli):
     Path("private").mkdir()
     image = np.zeros((100, 200, 3), np.uint8)
     image[:, :120], image[:, 120:170], image[:, 170:] = (200, 0, 0), (0, 0, 200), (0, 200, 0)
-    Image.fromarray(image).save("private/<a>.png")
-    assert cli("palette", "private/<a>.png", "-o", "s.svg", "-o", "s.png").status == 0
+    Image.fromarray(image).save("private/&a;.png")
+    assert cli("palette", "private/&a;.png", "-o", "s.svg", "-o", "s.png").status == 0
     root = ElementTree.parse("s.svg").getroot()
     heights = np.array([float(one.get("height")) for one in root.findall("*[@class='swatch']")])
     assert heights / heights.sum() == pytest.approx([0.6, 0.25, 0.15], abs=0.01)
-    assert "<a>.png" in root.itertext() and "private" not in Path("s.svg").read_text()
+    assert "&a;.png" in root.itertext() and "private" not in Path("s.svg").read_text()
 
     embedded = root.find(f"{SVG}image")
     shown = Image.open(io.BytesIO(base64.b64decode(embedded.get("href").split(",")[1])))

@@ -8,6 +8,7 @@ import pytest
 from coloraide.everything import ColorAll
 from pictures import noise
 from PIL import Image
+from systems import not_on
 from test_animation import ffmpeg, moving, played
 
 from quantize import QuantizeError, quantize
@@ -269,6 +270,7 @@ def test_damage_in_the_last_frame_is_noticed():
         read("a.mov")
 
 
+@not_on("win32", because="a temporary file keeps its name until it is closed")
 def test_a_piped_video_is_never_copied_to_a_named_file(clip, tmp_path, monkeypatch):
     (folder := tmp_path / "temporary").mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(folder))
