@@ -43,5 +43,6 @@ jobs:
       - run: >-
           uv pip compile pyproject.toml --extra plot --extra video --extra heif --extra dask
           --resolution lowest-direct --no-deps -o lowest.txt
-      - run: pip install ".[dev]" -c lowest.txt
+      # Editable, or the kernels would come from a build with the newest Numba.
+      - run: pip install -e ".[dev]" -c lowest.txt
       - run: pytest
