@@ -19,7 +19,7 @@ PALETTES = {"balanced": 4, "best": 8}
 MOST_COLORS_TRIED = 64  # with more, the palettes hardly differ
 PRICES = (1 / 4, 3)  # beside the usual one: what artwork has to lose varies widely
 LEAST_SIDE = 96  # for the score to have its scales
-POINTS_PER_LOG_SIZE = 20  # a point of score is worth a twentieth more bytes,
+POINTS_PER_LOG_SIZE = 30  # a point of score is worth a thirtieth more bytes,
 MOST_POINTS_TRADED = 2.0  # but no saving is worth more than this
 TILE, TILES_ACROSS = 32, 24
 
