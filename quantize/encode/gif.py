@@ -10,10 +10,10 @@ from quantize.encode.bits import put_bits
 from quantize.encode.changes import bounds, clear_index, with_clear_entry
 from quantize.encode.formats import MOST_SHORT, EncodeOptions, Images, Pieces
 from quantize.image.gif_blocks import HAS_TABLE, joined
-from quantize.image.lzw import MOST_CODE_BITS, Dictionary, learn, longer, new_dictionary
+from quantize.image.lzw import MOST_CODE_BITS, Dictionary, forget, learn, longer, new_dictionary
 from quantize.image.pictures import MOST_GIF_FPS, IndexedImage, Playback, Text
 from quantize.native import kernel, spans
-from quantize.native.arrays import Array, U8x1
+from quantize.native.arrays import Array, I64x1, U8x1
 
 KEEP, CLEAR_AFTERWARDS = 1, 2  # disposal methods
 EIGHT_BIT_PRIMARIES = 0x70
@@ -57,7 +57,7 @@ def write_gif(images: Images, playback: Playback | None, options: EncodeOptions)
         shown = stored = image.indices[box]
         if clear is not None and image.changed is not None:
             stored = np.where(changed[box], shown, np.uint8(clear))
-        yield _compressed(stored, stored if planned else shown, len(colors))
+        yield _compressed(stored, stored if planned else shown, image.resets, len(colors))
     yield b";"
 
 
@@ -103,29 +103,35 @@ def _in_blocks(content: bytes) -> bytes:
     return joined(content[span] for span in spans(len(content), BLOCK_BYTES))
 
 
-def _compressed(indices: Array, alternatives: Array, symbols: int) -> bytes:
-    out, dictionary = np.empty(2 * indices.size + 8, np.uint8), new_dictionary(symbols)
-    size = _lzw(indices.ravel(), alternatives.ravel(), dictionary, out)
+def _compressed(
+    indices: Array, alternatives: Array, resets: tuple[int, ...], symbols: int
+) -> bytes:
+    starts = [row * indices.shape[1] for row in (0, *resets) if row < len(indices)]
+    out = np.empty(2 * (indices.size + len(starts)) + 8, np.uint8)
+    dictionary, edges = new_dictionary(symbols), np.array([*starts, indices.size])
+    size = _lzw(indices.ravel(), alternatives.ravel(), edges, dictionary, out)
     return bytes([dictionary.bits]) + _in_blocks(out[:size].tobytes())
 
 
 @kernel
-def _lzw(indices: U8x1, alternatives: U8x1, dictionary: Dictionary, out: U8x1) -> int:
+def _lzw(indices: U8x1, alternatives: U8x1, edges: I64x1, dictionary: Dictionary, out: U8x1) -> int:
     """Each pixel may be its index or its alternative: whichever makes the current string longer."""
-    reset, width = 1 << dictionary.bits, dictionary.bits + 1
-    state = put_bits(reset, width, (0, 0, 0), out)
-    string = np.int64(indices[0])
-    for i in range(1, len(indices)):
-        grown = longer(dictionary, string, indices[i])
-        grown = grown or longer(dictionary, string, alternatives[i])
-        if not grown:
-            state = put_bits(string, width, state, out)
-            if learn(dictionary, string, indices[i]):
-                width += dictionary.free[0] > 1 << width
-            else:
-                state, width = put_bits(reset, width, state, out), dictionary.bits + 1
-        string = grown or np.int64(indices[i])
-    state = put_bits(string, width, state, out)
-    width += dictionary.free[0] == 1 << width and width < MOST_CODE_BITS
+    reset, width, state = 1 << dictionary.bits, dictionary.bits + 1, (0, 0, 0)
+    for strip in range(len(edges) - 1):
+        state, width = put_bits(reset, width, state, out), dictionary.bits + 1
+        forget(dictionary)
+        string = np.int64(indices[edges[strip]])
+        for i in range(edges[strip] + 1, edges[strip + 1]):
+            grown = longer(dictionary, string, indices[i])
+            grown = grown or longer(dictionary, string, alternatives[i])
+            if not grown:
+                state = put_bits(string, width, state, out)
+                if learn(dictionary, string, indices[i]):
+                    width += dictionary.free[0] > 1 << width
+                else:
+                    state, width = put_bits(reset, width, state, out), dictionary.bits + 1
+            string = grown or np.int64(indices[i])
+        state = put_bits(string, width, state, out)
+        width += dictionary.free[0] == 1 << width and width < MOST_CODE_BITS
     state = put_bits(reset + 1, width, state, out)
     return put_bits(0, 7, state, out)[2]

@@ -17,17 +17,14 @@ class Dictionary(NamedTuple):
 
     bits: int  # of a symbol
     children: U16x1  # by slot
-    slots: I32x1  # by code, like those below
-    youngest: U16x1  # child
-    older: U16x1  # sibling
+    slots: I32x1  # by code
     free: I64x1  # one number: the next code
 
 
 def new_dictionary(symbols: int) -> Dictionary:
     bits = max(2, (symbols - 1).bit_length())
     children, slots = np.zeros(MOST_CODES << bits, np.uint16), np.arange(MOST_CODES, dtype=np.int32)
-    youngest, older = np.zeros((2, MOST_CODES), np.uint16)
-    return Dictionary(bits, children, slots, youngest, older, np.array([2**bits + CONTROL_CODES]))
+    return Dictionary(bits, children, slots, np.array([2**bits + CONTROL_CODES]))
 
 
 @helper
@@ -48,15 +45,20 @@ def shorter(dictionary: Dictionary, string: Any) -> Any:
 @helper
 def learn(dictionary: Dictionary, string: Any, symbol: Any) -> bool:
     """Add a string. If there is no room, forget them all instead, and return False."""
-    bits, children, slots, youngest, older, free = dictionary
+    bits, children, slots, free = dictionary
     code = free[0]
-    if code < MOST_CODES:
-        slots[code] = string << bits | symbol
-        older[code], youngest[string] = youngest[string], code
-        children[slots[code]], free[0] = code, code + 1
-        return True
-    free[0] = (1 << bits) + CONTROL_CODES
-    for code in range(free[0], MOST_CODES):
+    if code == MOST_CODES:
+        forget(dictionary)
+        return False
+    slots[code] = string << bits | symbol
+    children[slots[code]], free[0] = code, code + 1
+    return True
+
+
+@helper
+def forget(dictionary: Dictionary) -> None:
+    bits, children, slots, free = dictionary
+    first = (1 << bits) + CONTROL_CODES
+    for code in range(first, free[0]):
         children[slots[code]] = 0
-    youngest[:] = 0
-    return False
+    free[0] = first

@@ -81,6 +81,7 @@ class IndexedImage(NamedTuple):
     changed: Array | None = None  # in an animation, the pixels to repaint; None is all of them
     box: Box | None = None  # the part of a frame that was planned to be stored, just as it is
     copies: Copies | None = None  # within the box
+    resets: tuple[int, ...] = ()  # the box's rows that were planned for a fresh LZW dictionary
     is_artwork: bool = False  # it may repeat itself from afar, as text does
 
 

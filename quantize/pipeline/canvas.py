@@ -63,7 +63,7 @@ class Canvas:
         """With the pixels of it that count."""
         options = self.options._replace(copy_groups=0)  # the rows above may not be stored
         image = remap(frame.textured, frame.palette, options, self.jobs)
-        return image._replace(copies=None), frame.lifetimes > 0
+        return image._replace(copies=None, resets=()), frame.lifetimes > 0
 
     def _planned(self, frame: Frame, clear: int) -> tuple[IndexedImage, Array]:
         """The search sees just what the writer will store: a box, with holes."""

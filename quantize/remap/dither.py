@@ -82,6 +82,7 @@ def remap(
 ) -> IndexedImage:
     pixels, colors = picture.pixels, without_hidden_color(palette.colors)  # as clear pixels are
     strength, copies = options.dither_strength or 1.0, None
+    resets: tuple[int, ...] = ()
     if options.match:
         from quantize.remap.given import remap_given
 
@@ -99,7 +100,8 @@ def remap(
             if options.price > TEXT_PRICE:
                 openness = np.ones_like(picture.texture.openness)
                 picture = picture._replace(texture=picture.texture._replace(openness=openness))
-            indices = search_strings(picture, lookup, trellis, options.lzw_ways, backdrop)
+            ways = options.lzw_ways
+            indices, resets = search_strings(picture, lookup, trellis, ways, backdrop, jobs)
         else:
             indices, copies = search_indices(picture, lookup, trellis, jobs)
     elif make_thresholds := THRESHOLD_MAPS.get(options.dither):
@@ -112,7 +114,7 @@ def remap(
         limits = np.full((3, 4), min(LIMIT_ERRORS * error, 1))
         diffusion = diffusion_by(shares, limits, SPACING_ERRORS * error)
         indices = diffuse(pixels, build_lookup(colors, dither_space(options)), diffusion, jobs)
-    return IndexedImage(indices, palette.colors, copies=copies)
+    return IndexedImage(indices, palette.colors, copies=copies, resets=resets)
 
 
 def nearest_indices(pixels: Array, colors: Array, space: str, jobs: int = 1) -> Array:

@@ -33,12 +33,11 @@ from quantize.native.vector import (
 )
 from quantize.remap import viterbi
 from quantize.remap.lookup import Lookup, nearest, settled_index
-from quantize.remap.viterbi import GROUP, NUDGE, Costs, Row
+from quantize.remap.viterbi import GROUP, NOWHERE, NUDGE, Costs, Row
 
 STRIP_ROWS = 128
 WARM_UP_ROWS = 4  # searched and thrown away above each strip, so that no seam shows
 MARGIN = 2 * LANES  # beside each finished row, for the copies that reach past its ends
-NOWHERE = 100.0  # the colour there, which no way can afford
 EXACTLY = np.float32(1e18)  # a weight that allows no error
 MEMO_BITS = 15
 CELL_ERRORS = 2.0  # targets within this many typical errors share one search for a near entry

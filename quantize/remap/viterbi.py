@@ -38,6 +38,7 @@ LIGHTNESS, BY_ALPHA = range(2)
 
 COPY_PIXEL_BITS = np.float32(0.1)  # a longer match has a longer code
 NEVER = np.float32(1e9)
+NOWHERE = 100.0  # a coordinate that no way can afford
 NUDGE = np.float32(1e-7)  # keeps fading errors from becoming denormal numbers, which are slow
 
 
@@ -85,7 +86,7 @@ def search(row: Row, width: int, plane: int, costs: Costs) -> None:
         proposed = load_lanes(costs.proposals, near + PROPOSED_ENTRY)
         ousted = (proposed - entries) * load_lanes(costs.proposals, near + PROPOSED_OWN)
         stay, enter = runs[0] + (ousted * ousted + costs.run_pixel) - best[0], literal
-        fresh = _colors(costs.proposals, near, LANES)
+        fresh = colors_at(costs.proposals, near, LANES)
         colors = (
             where_below(stay, enter, colors[0], fresh[0]),
             where_below(stay, enter, colors[1], fresh[1]),
@@ -108,7 +109,7 @@ def search(row: Row, width: int, plane: int, costs: Costs) -> None:
                 in_all_lanes(costs.copies[np.uint64(group)]),
             )
             row.stayed[np.uint64(x * groups + group)] = lanes_below(stay, enter)
-            copied = _colors(row.above, row.sources[np.uint64(group)] + x, plane)
+            copied = colors_at(row.above, row.sources[np.uint64(group)] + x, plane)
             state = paint(
                 pixel, _cheaper(stay, enter, (stay, state[1], state[2]), best), copied, costs
             )
@@ -157,7 +158,7 @@ def _state(states: Any, first: Any) -> Any:
 
 
 @helper
-def _colors(planes: Any, first: Any, plane: int) -> Any:
+def colors_at(planes: Any, first: Any, plane: int) -> Any:
     return (
         load_lanes(planes, first),
         load_lanes(planes, first + plane),
