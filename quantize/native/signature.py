@@ -13,6 +13,7 @@ import numpy as np
 from quantize.native.arrays import ArrayType
 
 SCALARS = {int: ctypes.c_int64, float: ctypes.c_double}
+DATA_FIELD = object.__basicsize__  # of NumPy's C struct; `array.ctypes.data` is ten times slower
 
 
 class Parameter(NamedTuple):
@@ -56,10 +57,11 @@ def machine_arguments(parameters: Iterable[Parameter], values: Iterable[Any]) ->
             words.append(kind(value))
         else:
             is_array = isinstance(value, np.ndarray) and value.flags.c_contiguous
-            if not is_array or (value.dtype, value.ndim) != kind:
+            if not is_array or value.dtype != kind.dtype or value.ndim != kind.rank:
                 dtype = kind.dtype.__name__
                 raise TypeError(f"{name} must be a contiguous {dtype} array of rank {kind.rank}")
-            words += (value.ctypes.data, *value.shape)
+            words.append(ctypes.c_void_p.from_address(id(value) + DATA_FIELD))
+            words += value.shape
     return words
 
 

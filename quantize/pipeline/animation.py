@@ -14,7 +14,7 @@ from quantize.native.arrays import Array
 from quantize.native.threads import alongside, streamed
 from quantize.options.resolve import PipelineOptions
 from quantize.pipeline.canvas import Canvas, Frame
-from quantize.pipeline.frame_palettes import CheapestPalette, fit_with_room, own_palette
+from quantize.pipeline.frame_palettes import CheapestPalettes, fit_with_room, own_palette
 from quantize.pipeline.inputs import Outcome, Summary
 from quantize.pipeline.pooling import pooled_statistics
 from quantize.pipeline.stages import Choice, QuantizedPicture, Stages
@@ -91,8 +91,7 @@ class Animation:
 
         frames = streamed(prepared, with_lifetimes(changes), options.jobs)
         if shared and shared.error and self._may_change_palette():
-            cheapest = CheapestPalette(shared, k, price, options).for_frame
-            frames = (f._replace(palette=cheapest(f.original, f.lifetimes > 0)) for f in frames)
+            frames = CheapestPalettes(shared, k, price, options).given_to(frames)
         canvas = Canvas(options.remapping._replace(price=price), options.jobs)
         return alongside(canvas.paint, frames, options.jobs)
 

@@ -1,17 +1,23 @@
 """Which palette a frame gets: the one for all, its own, or whichever costs least."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from quantize.color.pixels import MOST_COLORS, TRANSPARENT
-from quantize.color.spaces import squared_error
+from quantize.cluster.points import Points, assign
+from quantize.color.pixels import MOST_COLORS, NO_COLORS, TRANSPARENT
+from quantize.color.spaces import to_points
 from quantize.fit.fitting import fit_palette
 from quantize.fit.options import FitOptions
-from quantize.fit.statistics import ColorStatistics
+from quantize.fit.statistics import ColorStatistics, measure
 from quantize.image.pictures import Picture
 from quantize.native.arrays import Array
+from quantize.native.threads import streamed
 from quantize.options.resolve import PipelineOptions
+from quantize.pipeline.canvas import Frame
+from quantize.pipeline.pooling import thinned
 from quantize.pipeline.stages import Stages
-from quantize.remap.dither import FittedPalette, dither_space, nearest_indices, usual_price
+from quantize.remap.dither import FittedPalette, dither_space, usual_price
 
 ENTRY_BITS = 24
 SAMPLE = 2048  # pixels on which palettes are compared
@@ -33,40 +39,43 @@ def own_palette(picture: Picture, moved: Array, k: int, options: PipelineOptions
     return fit_with_room(statistics, min(k + adds_hole, MOST_COLORS), options.fitting)
 
 
-class CheapestPalette:
+class CheapestPalettes:
     """A GIF stores its first palette once, and any other with each frame that uses it."""
 
     def __init__(self, shared: FittedPalette, k: int, price: float, options: PipelineOptions):
-        self.first = self.latest = shared
-        self.k, self.options = k, options
-        self.price = price * usual_price(shared.error)
-        self.fresh_error = 0.0  # what a new palette may be expected to reach
-        self.has_begun = False
+        self.shared, self.k, self.options = shared, k, thinned(options)
+        self.price, self.table_bits = price * usual_price(shared.error), ENTRY_BITS * k
+        self.space = dither_space(options.remapping)
 
-    def for_frame(self, picture: Picture, moved: Array) -> FittedPalette:
-        pixels = picture.pixels[moved]
-        if not len(pixels):
-            return self.first
+    def given_to(self, frames: Iterator[Frame]) -> Iterator[Frame]:
+        first = None
+        for frame, moved in streamed(self._with_own_palette, frames, self.options.jobs):
+            saving = self._error_bits(moved, first or self.shared)
+            saving -= self._error_bits(moved, frame.palette) + self.table_bits * bool(first)
+            palette = frame.palette if saving > 0 else first or self.shared
+            first = first or palette
+            yield frame._replace(palette=palette)
+
+    def _with_own_palette(self, frame: Frame) -> tuple[Frame, Points]:
+        """Unless even a perfect one would not pay for its table. With a sample of what moved."""
+        only = frame.lifetimes > 0
+        pixels = frame.original.pixels[only]
         count = min(SAMPLE, len(pixels))
-        sample = pixels[np.arange(count) * len(pixels) // count][None]
-        bits_per_error, table = len(pixels) * SEEN_SHARE / self.price, ENTRY_BITS * self.k
+        sample = to_points(pixels[np.arange(count) * len(pixels) // max(count, 1)], self.space)
+        moved = Points.from_rows(sample[:, :3], np.full(count, len(pixels) / max(count, 1)))
+        if self._error_bits(moved, self.shared) < self.table_bits:
+            return frame, moved
+        sampling, fitting = self.options.sampling, self.options.fitting
+        read = sampling.sample or sampling.least_sample * only.size // len(pixels)
+        holed = frame.textured._replace(pixels=frame.original.pixels * only)
+        statistics = measure(holed, NO_COLORS, sampling._replace(sample=read))
+        effort = fitting.effort
+        light = effort._replace(points=effort.points // 2, breaths=effort.breaths // 2)
+        own = fit_with_room(statistics, self.k, fitting._replace(effort=light))
+        return frame._replace(palette=own), moved
 
-        def cost(palette: FittedPalette) -> float:
-            return self._error(sample, palette) * bits_per_error + table * (
-                palette is not self.first
-            )
-
-        best, least = self.first, cost(self.first)
-        if self.latest is not self.first and (latest := cost(self.latest)) < least:
-            best, least = self.latest, latest
-        if least > self.fresh_error * bits_per_error + 2 * table:
-            self.latest = own_palette(picture, moved, self.k, self.options)
-            self.fresh_error = self._error(sample, self.latest)
-            best = self.latest if self.fresh_error * bits_per_error + table < least else best
-        self.first, self.has_begun = self.first if self.has_begun else best, True
-        return best
-
-    def _error(self, pixels: Array, palette: FittedPalette) -> float:
-        remapping = self.options.remapping
-        nearest = palette.colors[nearest_indices(pixels, palette.colors, remapping.space)]
-        return squared_error(pixels, nearest, dither_space(remapping)) / pixels.size
+    def _error_bits(self, moved: Points, palette: FittedPalette) -> float:
+        if not moved.size:
+            return 0
+        centers = to_points(palette.colors[palette.colors != TRANSPARENT], self.space)[:, :3]
+        return assign(moved, centers).inertia * SEEN_SHARE / self.price

@@ -14,13 +14,17 @@ from quantize.pipeline.stages import Stages, limit_alpha
 THINNING = 4  # one picture among many needs only this fraction of the usual sample
 
 
-def pooled_statistics(source: Source, options: PipelineOptions) -> ColorStatistics:
-    sampling, animated = options.sampling, source.kind == "animation"
+def thinned(options: PipelineOptions) -> PipelineOptions:
+    sampling = options.sampling
     sample, thumbnail = sampling.least_sample // THINNING, sampling.thumbnail // THINNING
-    thinned = options._replace(sampling=sampling._replace(least_sample=sample, thumbnail=thumbnail))
+    return options._replace(sampling=sampling._replace(least_sample=sample, thumbnail=thumbnail))
+
+
+def pooled_statistics(source: Source, options: PipelineOptions) -> ColorStatistics:
+    options, animated = thinned(options), source.kind == "animation"
 
     def measure(picture: Picture) -> ColorStatistics:
-        return Stages(picture, thinned, is_frame=animated).statistics()
+        return Stages(picture, options, is_frame=animated).statistics()
 
     pictures = limit_alpha(source, options.alpha).pictures()
     return merge_statistics(streamed(measure, pictures, options.jobs if animated else 1))

@@ -4,6 +4,7 @@ Each row is aimed (its targets and weights), searched (`viterbi`) and then finis
 a source of copies and of error for the rows below.
 """
 
+import functools
 import math
 from typing import Any, NamedTuple
 
@@ -90,6 +91,7 @@ def search_indices(
     return indices, Copies(choices, offsets)
 
 
+@functools.lru_cache
 def state_offsets(groups: int, width: int) -> Array:
     """For each state. Copies come from the nearest places that deflate can reach."""
     reach = min(DEFLATE_WINDOW // (width + 1 + MARGIN), MARGIN)
