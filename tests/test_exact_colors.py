@@ -4,10 +4,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from pictures import badge, encoded, photo, read_png
+from pictures import badge, encoded, photo, read_png, rgba
 from PIL import Image, ImageSequence
 
 from quantize import Palette, UsageError, quantize
+from quantize.color.pixels import pack
+from quantize.fit.histogram import Weighting, count_colors
 from quantize.remap.dither import DITHERS
 
 LEFT_HALF = np.array([[255, 0]], np.uint8)
@@ -154,3 +156,14 @@ def test_names_follow_the_chosen_entries():
     given = Palette("lime navy white", names=["Unused", "Ink", "Paper"])
     image = np.array([[(0, 0, 120), (250, 250, 250)]], np.uint8).repeat(4, 0)
     assert quantize(image, 2, palette=given).palette.names == ("Ink", "Paper")
+
+
+def test_flat_patches_make_artwork_of_a_drawing_and_not_of_a_compressed_photo():
+    soft = Image.fromarray(photo((30, 20))).resize((1500, 1000), Image.Resampling.BICUBIC)
+    compressed = np.asarray(Image.open(encoded(np.asarray(soft), "WEBP", quality=30)))
+    drawing = np.array(soft)
+    drawing[:, :400] = (np.indices((1000, 400, 3))[0] // 10 % 2) * 255
+    for image, is_artwork in ((compressed, False), (drawing, True)):
+        histogram = count_colors(pack(rgba(image)), 50_000, Weighting())
+        assert 0.2 < histogram.flat_areas.sum() / histogram.areas.sum() < 0.5
+        assert histogram.is_artwork == is_artwork

@@ -10,6 +10,7 @@ from pictures import badge, blurred_error, gradient, noise, photo, read_png, rgb
 from scipy.ndimage import uniform_filter
 
 from quantize import quantize
+from quantize.encode import thorough
 from quantize.encode.deflater import BLOCK, NO_HINTS, PIECE, WORD, Hints, compress
 
 pytestmark = pytest.mark.kernels
@@ -34,6 +35,17 @@ def test_zlib_reads_whatever_is_deflated_whatever_the_hints(size, values, period
     choices = (random.random(size) < 0.5) & (np.arange(size) >= min(period, 32_768))
     distances = np.array([1, min(period, 32_768)], np.uint16)
     assert round_trip(data, Hints(choices.view(np.uint8), distances), values) < size * 1.01 + 200
+
+
+@pytest.mark.parametrize("size", [40, 3000, 200_000])  # fixed, dynamic and several blocks a piece
+@pytest.mark.parametrize("values", [1, 3, 40, 256])  # the last is stored as it is
+def test_zlib_reads_libdeflates_pieces_as_one_stream(monkeypatch, size, values):
+    monkeypatch.setattr(thorough, "PIECE", size)
+    random = np.random.default_rng(values)
+    for count in (2, 3, 5):
+        data = random.integers(values, size=count * size + 3, dtype=np.uint8)
+        data[size // 2 : size] = data[size // 4 :][: size - size // 2] // 2
+        assert zlib.decompress(thorough.compress(data, 10, jobs=2)) == data.tobytes()
 
 
 def test_a_hint_of_a_copy_from_before_the_data_is_not_followed():

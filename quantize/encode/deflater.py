@@ -65,7 +65,7 @@ def compress(padded: Array, hints: Hints, values: int, jobs: int = 1) -> bytes:
     literal_bits = math.ceil(math.log2(max(values, 2)))
     short = min(max(-(-MATCH_BITS // literal_bits), SHORTEST_MATCH), WORD)
 
-    def compress_piece(piece: slice) -> list[Any]:
+    def compress_piece(piece: slice) -> bytes:
         size = piece.stop - piece.start
         block = min(size, BLOCK)
         work = _Work(
@@ -86,11 +86,15 @@ def compress(padded: Array, hints: Hints, values: int, jobs: int = 1) -> bytes:
         size = _deflate(
             padded[first : piece.stop + WORD], piece.start - first, own, short, work, out
         )
-        return [out[:size].tobytes(), EMPTY_STORED_BLOCK]
+        return out[:size].tobytes() + EMPTY_STORED_BLOCK
 
     pieces = in_threads(compress_piece, spans(len(padded) - WORD, PIECE), jobs)
-    checksum = deflate.adler32(padded[:-WORD]).to_bytes(4)
-    return b"".join([ZLIB_HEADER, *(part for one in pieces for part in one), LAST_BLOCK, checksum])
+    return zlib_stream(pieces, padded[:-WORD])
+
+
+def zlib_stream(pieces: list[bytes], data: Array) -> bytes:
+    """Of deflated pieces, none of which has a last block."""
+    return b"".join([ZLIB_HEADER, *pieces, LAST_BLOCK, deflate.adler32(data).to_bytes(4)])
 
 
 @kernel

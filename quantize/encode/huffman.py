@@ -127,14 +127,20 @@ def _build_code(table: Codes, first: int, end: int, widest: int) -> None:
     while _huffman_widths(counts, widths, table.tree) > widest:
         for symbol in range(len(counts)):  # evener counts make a shallower tree
             counts[symbol] = (counts[symbol] + 1) >> 1
+    assign_codes(widths, table.codes[first:end])
+
+
+@helper
+def assign_codes(widths: Any, codes: Any) -> None:
+    """The canonical code of these widths, each with its first bit lowest."""
     code = 0
-    for width in range(1, widest + 1):
+    for width in range(1, WIDEST_CODE + 1):
         for symbol in range(len(widths)):
             if widths[symbol] == width:
                 mirrored = 0
                 for bit in range(width):
                     mirrored = mirrored << 1 | code >> bit & 1
-                table.codes[first + symbol], code = mirrored, code + 1
+                codes[symbol], code = mirrored, code + 1
         code <<= 1
 
 

@@ -54,9 +54,10 @@ def deflated(image: IndexedImage, least_depth: int, options: EncodeOptions) -> t
         layouts = {min(sorted(layouts), key=lambda one: len(version(one, middle).compressed))}
     versions = [version(layout) for layout in sorted(layouts)]
     if gains_by_search and (level := THOROUGH_LEVELS.get(options.effort)):
+        from quantize.encode.thorough import compress
 
         def searched(one: _Version) -> _Version:
-            return one._replace(compressed=bytes(deflate.zlib_compress(one.padded[:-WORD], level)))
+            return one._replace(compressed=compress(one.padded[:-WORD], level, options.jobs))
 
         versions += in_threads(searched, versions, options.jobs)
     best = min(

@@ -14,6 +14,7 @@ from quantize.native.hashing import ABSENT, HashTable, empty_table, hashed, plac
 EDGE_DIFFERENCE = 40
 SOLID_DIFFERENCE = 12  # levels within which neighbours count as one surface
 ARTWORK_FLAT_SHARE = 0.18
+OUTLINED_SHARE = 0.01  # of the pixels of flat colours, those that lie at a step
 LATTICE = 3  # pixels apart; it meets the inside of anything 8 pixels wide
 MISSED_PER_CELL, MOST_MISSED = 4, 4096
 FIRST_CAPACITY = 1 << 16
@@ -41,7 +42,12 @@ class Histogram(NamedTuple):
 
     @property
     def is_artwork(self) -> bool:
-        return bool(self.flat_areas.sum() > ARTWORK_FLAT_SHARE * self.areas.sum())
+        """A photo has flat patches too, where it is clipped or compressed, but they fade out."""
+        flat = self.flat_areas.sum()
+        if flat <= ARTWORK_FLAT_SHARE * self.areas.sum():
+            return False
+        outlined = (self.flat_areas * (1 - self.solid_areas / np.maximum(self.areas, 1))).sum()
+        return bool(flat > self.solid_areas.sum() - flat or outlined > OUTLINED_SHARE * flat)
 
     @property
     def clear(self) -> Array:

@@ -77,8 +77,11 @@ def search_indices(
 ) -> tuple[Array, Copies | None]:
     height, width = picture.pixels.shape
     if width > DEFLATE_WINDOW:  # no row above is in reach, and a row's scratch would be huge
-        parts = (picture.part(slice(0, height), span) for span in spans(width, DEFLATE_WINDOW))
-        return np.hstack([search_indices(part, lookup, options, jobs)[0] for part in parts]), None
+
+        def search_part(columns: slice) -> Array:
+            return search_indices(picture.part(slice(0, height), columns), lookup, options, 1)[0]
+
+        return np.hstack(in_threads(search_part, spans(width, DEFLATE_WINDOW), jobs)), None
     offsets = state_offsets(options.copy_groups, width)
     costs, model = costs_for(lookup, offsets, width, options.strength), model_for(offsets, options)
     indices, choices = np.zeros((height, width), np.uint8), np.zeros((height, width + 1), np.uint8)
@@ -199,7 +202,7 @@ def _search(
     row, width = strip.row, picture.pixels.shape[1]
     plane = width + 2 * MARGIN
     kept_rows = len(row.above) // (4 * plane)
-    for y in range(strip.top - WARM_UP_ROWS, strip.bottom):
+    for y in range(strip.top - min(WARM_UP_ROWS, len(indices) - 1), strip.bottom):
         prepare_row(picture, max(y, 0), strip, lookup, model, costs.has_alpha)
         for group in range(len(row.sources)):
             kept = (y - model.rows_up[group * LANES]) % kept_rows
