@@ -16,6 +16,8 @@ from quantize.text import byte_size, counted
 Margin = Callable[[Outcome], float]  # by how much a goal is met, as the logarithm of a ratio
 
 CLOSE_ENOUGH = 0.045  # a margin that is not worth another whole run
+SAMPLE_DOUBT = CLOSE_ENOUGH / 3  # aims a whole run into that margin, not at its edge
+LIKELY_PRICE = 3.0  # where a search begins
 MOST_WHOLE_RUNS = 3  # once one has met the goal
 ARTWORK_STRIDE = 6  # nearer rungs than these differ by luck as much as by design
 
@@ -95,10 +97,17 @@ class Goals:
 
     def _last_meeting(self, rungs: Sequence[Choice], margin: Margin) -> Outcome:
         """Or the first rung, if none does. Each whole run corrects what the samples say."""
-        low, high, bias = -1, len(rungs), 0.0
-        best = None
+        low, high, bias, best = -1, len(rungs), 0.0, None
+        start = min(range(high), key=lambda rung: abs(rungs[rung].price - LIKELY_PRICE))
+        known = {start if rungs[0].price != rungs[-1].price else high // 2}
+
+        def estimate(rung: int) -> float:
+            known.add(rung)
+            sample = self.sample(rungs[rung])
+            return margin(sample) + bias - SAMPLE_DOUBT * (sample.scale > 1)
+
         for runs in itertools.count(1):
-            rung = last_meeting(lambda one: margin(self.sample(rungs[one])) + bias, low, high)  # noqa: B023
+            rung = last_meeting(estimate, low, high, sorted(known), ladder.STEP)
             if best and rung == low:
                 break
             rung = max(rung, 0)

@@ -42,7 +42,7 @@ class Outcome:
     def content(self, pictures: Iterable[QuantizedPicture]) -> Iterable[bytes]:
         """Of these, its own pictures. It is kept, unless they are streamed and so may be many."""
         encoding = self.options.encoding
-        encoding = encoding._replace(effort="fast") if self.scale else encoding
+        encoding = encoding._replace(effort="fast") if self.scale == 1 else encoding
         pieces = encode((picture.image for picture in pictures), self.playback, encoding)
         if self.is_streamed:
             return pieces

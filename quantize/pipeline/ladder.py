@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from quantize.pipeline.stages import Choice
 from quantize.remap.dither import LOWEST_PRICE
 
-# Each rung is about 3% smaller than the one above.
 RUNGS_PER_OCTAVE = 8
+STEP = 0.03  # by about this share, each rung is smaller than the one above
 TURNING_PRICE = 5.0  # past it, fewer colours save bytes more cheaply than a higher price does
 PRICE_OCTAVES_PER_K_OCTAVE = 0.4
 HIGHEST_PRICE = 256.0

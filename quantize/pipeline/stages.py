@@ -98,6 +98,8 @@ class Stages:
         image = self._remap(part, palette, choice.price or price)
         if part is self.textured:
             self._remapped[choice] = image
+        else:
+            image = image._replace(is_artwork=self.statistics().histogram.is_artwork)
         return QuantizedPicture(Picture(part.pixels), image, ()), scale
 
     def _remap(
