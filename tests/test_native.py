@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from pictures import COMMAND, badge
 from PIL import Image
+from systems import needs
 
 from quantize.native import cache
 from quantize.native.precompile import compile_missing, every_kernel
@@ -80,6 +81,11 @@ def test_racing_first_runs_agree_and_later_ones_skip_numba():
     assert {said(racer).split()[0] for racer in racers} == {"30.0"}
     assert said(again()) == "30.0 False"
     assert len(list(Path("cache").iterdir())) == 1
+
+
+@needs("geteuid")
+def test_the_cache_is_private():
+    said(start())
     assert Path("cache").stat().st_mode & 0o077 == 0
 
 
@@ -90,7 +96,7 @@ def test_a_changed_helper_or_constant_is_compiled_anew():
     assert said(start(shift=2, gain=2, offset=1)) == "81.0 True"
 
 
-@pytest.mark.parametrize("harm", ["cut", "flipped", "shared"])
+@pytest.mark.parametrize("harm", ["cut", "flipped", pytest.param("shared", marks=needs("geteuid"))])
 def test_a_bad_entry_costs_only_a_compile(harm):
     said(start())
     (entry,) = Path("cache").iterdir()

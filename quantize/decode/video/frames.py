@@ -5,7 +5,7 @@ import os
 from collections import deque
 from collections.abc import Generator, Iterator
 from fractions import Fraction
-from typing import BinaryIO, cast
+from typing import Any, BinaryIO, cast
 
 import av
 from av.container import InputContainer
@@ -18,6 +18,8 @@ DAMAGED = "the video is damaged or cut short"
 USUAL_FPS = Fraction(25)
 ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}  # FFmpeg's own skip the alpha
 ALL_CORES = 0
+# From 19 on, PyAV takes tags in any encoding and refuses this keyword.
+LENIENT_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__ < "19" else {}
 
 
 class _Cursor:
@@ -49,7 +51,7 @@ def opened(file: BinaryIO, demuxer: str) -> Iterator[tuple[InputContainer, av.Vi
             "r",
             format=demuxer,
             container_options={"protocol_whitelist": "none"},
-            metadata_errors="replace",
+            **LENIENT_TAGS,
         ) as container:
             videos = container.streams.video
             streams = [one for one in videos if not one.disposition & Disposition.attached_pic]
