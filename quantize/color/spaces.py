@@ -14,7 +14,17 @@ import numpy as np
 from quantize.color.pixels import channel, pack, without_hidden_color
 from quantize.native import helper, kernel, spans
 from quantize.native.arrays import Array, F32x2, U32x1
-from quantize.native.vector import Vector, load, maximum, minimum, rough_cube_root, spread, store
+from quantize.native.vector import (
+    WIDE,
+    Vector,
+    load,
+    load_wide,
+    maximum,
+    minimum,
+    rough_cube_root,
+    spread,
+    store,
+)
 
 SpaceName = Literal["oklab", "lab", "rgb"]
 
@@ -167,6 +177,17 @@ def opacity(pixel: Any) -> Any:
 def to_point(pixel: Any, space: Space) -> Vector:
     point: Vector = to_opaque_point(to_response(pixel, space), space) * opacity(pixel)
     return point
+
+
+@helper
+def row_to_points(pixels: Any, space: Space, has_alpha: int, points: Any) -> None:
+    """`WIDE` at a time, so `points` must have that many to spare."""
+    for x in range(len(pixels)):
+        store(points, x, to_response(pixels[x], space))
+    for x in range(0, len(pixels), WIDE):
+        store(points, x, to_opaque_point(load_wide(points, x), space))
+    for x in range(len(pixels) if has_alpha else 0):
+        store(points, x, load(points, x) * opacity(pixels[x]))
 
 
 @kernel

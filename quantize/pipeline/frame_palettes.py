@@ -22,6 +22,7 @@ from quantize.remap.dither import FittedPalette, dither_space, usual_price
 ENTRY_BITS = 24
 SAMPLE = 2048  # pixels on which palettes are compared
 SEEN_SHARE = 0.5  # of a palette's squared error, once it is dithered and masked
+PIXELS_PER_FIT = 1 << 16  # fitting a palette takes about as long as painting so many
 
 
 def fit_with_room(statistics: ColorStatistics, k: int, options: FitOptions) -> FittedPalette:
@@ -48,22 +49,23 @@ class CheapestPalettes:
         self.space = dither_space(options.remapping)
 
     def given_to(self, frames: Iterator[Frame]) -> Iterator[Frame]:
-        first = None
-        for frame, moved in streamed(self._with_own_palette, frames, self.options.jobs):
-            saving = self._error_bits(moved, first or self.shared)
-            saving -= self._error_bits(moved, frame.palette) + self.table_bits * bool(first)
-            palette = frame.palette if saving > 0 else first or self.shared
+        first, latest, jobs = None, self.shared, self.options.jobs
+        for frame, moved in streamed(self._with_own_palette, _with_dues(frames), jobs):
+            latest = latest if frame.palette is self.shared else frame.palette
+            saving = self._error_bits(moved, first or self.shared) - self._error_bits(moved, latest)
+            palette = latest if saving > self.table_bits * bool(first) else first or self.shared
             first = first or palette
             yield frame._replace(palette=palette)
 
-    def _with_own_palette(self, frame: Frame) -> tuple[Frame, Points]:
-        """Unless even a perfect one would not pay for its table. With a sample of what moved."""
+    def _with_own_palette(self, turn: tuple[Frame, bool]) -> tuple[Frame, Points]:
+        """If one is due, and a perfect one would pay for its table. With a sample of what moved."""
+        frame, is_due = turn
         only = frame.lifetimes > 0
         pixels = frame.original.pixels[only]
         count = min(SAMPLE, len(pixels))
         sample = to_points(pixels[np.arange(count) * len(pixels) // max(count, 1)], self.space)
         moved = Points.from_rows(sample[:, :3], np.full(count, len(pixels) / max(count, 1)))
-        if self._error_bits(moved, self.shared) < self.table_bits:
+        if not is_due or self._error_bits(moved, self.shared) < self.table_bits:
             return frame, moved
         sampling, fitting = self.options.sampling, self.options.fitting
         read = sampling.sample or sampling.least_sample * only.size // len(pixels)
@@ -79,3 +81,12 @@ class CheapestPalettes:
             return 0
         centers = to_points(palette.colors[palette.colors != TRANSPARENT], self.space)[:, :3]
         return assign(moved, centers).inertia * SEEN_SHARE / self.price
+
+
+def _with_dues(frames: Iterator[Frame]) -> Iterator[tuple[Frame, bool]]:
+    """With whether enough has moved for a new palette."""
+    moved = PIXELS_PER_FIT
+    for frame in frames:
+        moved += int(np.count_nonzero(frame.lifetimes))
+        yield frame, (is_due := moved >= PIXELS_PER_FIT and bool(frame.lifetimes.any()))
+        moved *= not is_due

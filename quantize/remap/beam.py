@@ -15,6 +15,7 @@ from quantize.native.arrays import F32x1, F32x2, I64x1, U16x1
 from quantize.native.vector import (
     LABELS,
     LANES,
+    WIDE,
     in_all_lanes,
     labelled,
     least,
@@ -69,7 +70,7 @@ def new_beam(ways: int, width: int, dictionary: Dictionary) -> Beam:
     return Beam(
         ways=np.zeros((ways, 4), np.float32),
         painted=np.zeros(4 * PAINTED, np.float32),
-        behind=np.zeros((width, 4), np.float32),
+        behind=np.zeros((width + WIDE, 4), np.float32),
         winners=np.zeros(width, np.uint16),
         offers=offers,
         dictionary=dictionary,

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from quantize.color.pixels import TRANSPARENT
-from quantize.color.spaces import to_point
+from quantize.color.spaces import row_to_points
 from quantize.color.texture import TexturedPicture
 from quantize.image.lzw import MOST_CODES, forget, learn, longer, new_dictionary
 from quantize.image.pictures import Backdrop
@@ -117,13 +117,28 @@ def _offer(owner: Any, symbol: Any, string: Any, clear: int, lookup: Lookup, bea
 @helper
 def _offer_new_strings(clear: int, lookup: Lookup, costs: Costs, beam: Beam) -> None:
     for entry in range(max(len(lookup.rows), clear + 1)):
+        proposal, furthest = costs.proposals[entry * PROPOSAL + PROPOSED_ENTRY :], ABSENT
         if clear != ABSENT:
             _offer(MOST_CODES + entry, clear, clear, clear, lookup, beam)
+            furthest = ABSENT if entry == clear else _furthest(entry, proposal, lookup)
         for lane in range(0 if entry == clear else LANES):
-            near = np.int64(costs.proposals[entry * PROPOSAL + PROPOSED_ENTRY + lane])
-            if near != clear and (near or not lane):  # the first entry fills the spare lanes
+            near = np.int64(proposal[lane])
+            is_spare = lane and not near  # the first entry fills such lanes
+            if near != clear and lane != furthest and not is_spare:
                 _offer(MOST_CODES + entry, near, near, clear, lookup, beam)
     beam.offers.used[1] = beam.offers.used[0]
+
+
+@helper
+def _furthest(entry: int, proposal: Any, lookup: Lookup) -> int:
+    """The lane that gives way to the backdrop, so that new strings are one group."""
+    furthest, most = ABSENT, np.float32(0)
+    for lane in range(LANES if len(lookup.rows) >= LANES else 0):
+        step = load(lookup.rows, entry) - load(lookup.rows, np.int64(proposal[lane]))
+        distance = step[0] * step[0] + step[1] * step[1] + step[2] * step[2]
+        if distance > most:
+            furthest, most = lane, distance
+    return furthest
 
 
 @helper
@@ -135,9 +150,9 @@ def _withdraw_strings(beam: Beam) -> None:
 @helper
 def _hold(pixels: Any, y: int, behind: Any, backdrop: Backdrop, lookup: Lookup, row: Row) -> None:
     """Pin what may not change. Elsewhere an error counts for as long as it will be seen."""
+    row_to_points(backdrop.shown[y], lookup.space, True, behind)
     for x in range(len(pixels)):
         lifetime, shown = np.float32(backdrop.lifetimes[y, x]), backdrop.shown[y, x]
-        store(behind, x, to_point(shown, lookup.space))
         if not lifetime:
             trellis.pin(row, x, backdrop.clear, load(behind, x))
         elif pixels[x] == TRANSPARENT:  # the writer wipes what was there

@@ -12,7 +12,7 @@ import numpy as np
 
 from quantize import tuned
 from quantize.color.pixels import OPAQUE
-from quantize.color.spaces import ORIGIN, opacity, to_opaque_point, to_response
+from quantize.color.spaces import ORIGIN, row_to_points
 from quantize.color.texture import BLOCK, BLOCK_BITS, TexturedPicture
 from quantize.image.pictures import DEFLATE_WINDOW, Copies
 from quantize.native import helper, in_threads, kernel, spans
@@ -229,12 +229,7 @@ def prepare_row(
 @helper
 def _aim(pixels: Any, strip: Strip, space: Any, model: Model, has_alpha: int) -> None:
     points, targets, limit = strip.row.notes, strip.row.targets, load(model.taps, 3)
-    for x in range(len(pixels)):
-        store(points, x, to_response(pixels[x], space))
-    for x in range(0, len(pixels), WIDE):
-        store(points, x, to_opaque_point(load_wide(points, x), space))
-    for x in range(len(pixels) if has_alpha else 0):
-        store(points, x, load(points, x) * opacity(pixels[x]))
+    row_to_points(pixels, space, has_alpha, points)
     for x in range(0, len(pixels), WIDE):
         push = load_wide(strip.owed, x) * load(model.taps, 1)
         push += load_wide(strip.owed, x + 1) * load(model.taps, 2)
