@@ -28,7 +28,8 @@ from quantize.options.checks import Given, check_format, check_source, checked
 from quantize.options.keywords import DEFAULT_SWATCHES, ColorCount
 from quantize.options.resolve import decode_options, pipeline_options, swatch_options
 from quantize.palette.palette import Palette
-from quantize.pipeline.quantizer import PaletteUsage, quantized
+from quantize.pipeline.outcome import PaletteUsage
+from quantize.pipeline.quantizer import quantized
 from quantize.pipeline.stages import before_and_after
 
 if TYPE_CHECKING:
@@ -142,7 +143,7 @@ class Result:
     @functools.cached_property
     def palette(self) -> Palette:
         """Where frames or pages have palettes of their own, the first."""
-        usage = PaletteUsage(self._images[0].colors)
+        usage = PaletteUsage(self._pictures[0])
         for picture in self._pictures:
             usage.count(picture)
         return usage.palette(self._options.fitting.palette)

@@ -23,7 +23,8 @@ from quantize.decode.source import ImageLike, default_format, open_source
 from quantize.errors import UnreachableError, about
 from quantize.options.checks import check_format, check_source
 from quantize.options.resolve import OutputOptions, decode_options, output_options, pipeline_options
-from quantize.pipeline.quantizer import QuantizedFile, quantized, to_file
+from quantize.pipeline.outcome import QuantizedFile
+from quantize.pipeline.quantizer import quantized
 
 TOO_LARGE = "the result would be larger"
 
@@ -81,7 +82,7 @@ def _quantized(job: Job, task: Task, image: ImageLike) -> tuple[QuantizedFile, i
         source = in_place.with_stored_colors(source, inventory) if inventory else source
         source = job.watch(source) if job.watch else source
         outcome = quantized(source, pipeline_options(given, format, *names))
-        return to_file(outcome, with_score=task.preview), source.file_size
+        return outcome.to_file(with_score=task.preview), source.file_size
 
 
 def _deliver(

@@ -15,7 +15,8 @@ from quantize.native.threads import alongside, streamed
 from quantize.options.resolve import PipelineOptions
 from quantize.pipeline.canvas import Canvas, Frame
 from quantize.pipeline.frame_palettes import CheapestPalettes, fit_with_room, own_palette
-from quantize.pipeline.inputs import Outcome, Summary
+from quantize.pipeline.inputs import Summary
+from quantize.pipeline.outcome import Outcome
 from quantize.pipeline.pooling import pooled_statistics
 from quantize.pipeline.stages import Choice, QuantizedPicture, Stages
 from quantize.remap.dither import FittedPalette

@@ -8,7 +8,8 @@ from collections.abc import Callable, Sequence
 from quantize.errors import UnreachableError
 from quantize.options.resolve import GoalOptions
 from quantize.pipeline import ladder
-from quantize.pipeline.inputs import Input, Outcome
+from quantize.pipeline.inputs import Input
+from quantize.pipeline.outcome import Outcome
 from quantize.pipeline.search import last_meeting
 from quantize.pipeline.stages import Choice
 from quantize.text import byte_size, counted

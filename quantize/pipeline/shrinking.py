@@ -10,7 +10,7 @@ from quantize.image.pictures import Source
 from quantize.options.resolve import GoalOptions, PipelineOptions
 from quantize.pipeline.animation import Animation
 from quantize.pipeline.goals import Goals
-from quantize.pipeline.inputs import Outcome
+from quantize.pipeline.outcome import Outcome
 from quantize.pipeline.stages import Choice
 
 POOR_SCORE = 40
