@@ -70,10 +70,10 @@ class CheapestPalettes:
         sampling, fitting = self.options.sampling, self.options.fitting
         read = sampling.sample or sampling.least_sample * only.size // len(pixels)
         holed = frame.textured._replace(pixels=frame.original.pixels * only)
-        statistics = measure(holed, NO_COLORS, sampling._replace(sample=read))
-        effort = fitting.effort
-        light = effort._replace(points=effort.points // 2, breaths=effort.breaths // 2)
-        own = fit_with_room(statistics, self.k, fitting._replace(effort=light))
+        statistics = measure(holed, NO_COLORS, sampling._replace(sample=read, thumbnail=0))
+        effort = fitting.effort  # a frame's palette gains by breathing, and hardly by the rest
+        light = effort._replace(points=effort.points // 2, max_iter=effort.max_iter // 2)
+        own = fit_with_room(statistics, self.k, fitting._replace(effort=light, tuned_for=None))
         return frame._replace(palette=own), moved
 
     def _error_bits(self, moved: Points, palette: FittedPalette) -> float:

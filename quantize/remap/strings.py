@@ -24,7 +24,8 @@ from quantize.remap.trellis import WARM_UP_ROWS, Model, Strip, TrellisOptions
 from quantize.remap.viterbi import BY_COLOR, NOWHERE, PROPOSAL, PROPOSED_ENTRY, Costs, Row
 
 LATER_FRAME_WEIGHT = np.float32(0.5)  # of an error, for each further frame that it is seen in
-FRAME_COLOR_WEIGHT = 3  # times a still's: pixels left from other frames show as specks of hue
+# Beside a still's. Pixels left from other frames show as specks of hue, as does dither.
+FRAME_COLOR_WEIGHT, FRAME_COLOR_DIFFUSION = 3, 0.5
 STRIP_DETAIL = 1 << 18  # pixels unlike their neighbours: enough to fill many dictionaries
 
 
@@ -43,6 +44,7 @@ def search_strings(
     model, indices = trellis.model_for(offsets, options), np.empty((height, width), np.uint8)
     if backdrop.clear != ABSENT:
         model.weights[:, BY_COLOR] *= FRAME_COLOR_WEIGHT
+        model.taps[:3, 1:3] *= FRAME_COLOR_DIFFUSION
 
     def search_strip(rows: slice) -> None:
         strip = trellis.new_strip(rows, width, offsets, lookup)
