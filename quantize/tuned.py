@@ -16,7 +16,7 @@ COLOR_STRESS = 0.15  # and for those served badly otherwise
 BOLDNESS = 2.1  # how far an entry steps to suit its dither
 
 # The usual price of a bit, for a palette whose typical error is 1.
-PRICE = 0.0008
+PRICE = 0.003
 
 # What the trellis counts as error, beside the lightness error that diffusion passes on.
 COLOR_WEIGHT = 0.28

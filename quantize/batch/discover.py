@@ -3,6 +3,8 @@
 import fnmatch
 import os
 import re
+import stat
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import PurePath
 from typing import NamedTuple
@@ -109,12 +111,20 @@ def _children(folder: _Place) -> Iterator[_Place]:
                 continue
             path, relative, real = (os.path.join(above, entry.name) for above in folder[:3])
             left, is_folder = folder.left, entry.is_dir(follow_symlinks=False)
-            if entry.is_symlink():
+            if _is_link(entry):
                 real, left = os.path.realpath(real), (*left, folder.real)
                 if any(_is_within(above, real) for above in left):  # a loop
                     continue
                 is_folder = os.path.isdir(path)
             yield _Place(path, relative, real, patterns, is_folder, left)
+
+
+def _is_link(entry: os.DirEntry[str]) -> bool:
+    """Windows also has junctions, which lead elsewhere just as well."""
+    if sys.platform == "win32":
+        if entry.stat(follow_symlinks=False).st_reparse_tag == stat.IO_REPARSE_TAG_MOUNT_POINT:
+            return True
+    return entry.is_symlink()
 
 
 def _remaining(patterns: Iterable[Pattern], name: str) -> Iterator[Pattern]:

@@ -73,7 +73,7 @@ def run_tasks(
 ) -> Iterator[Outcome | Record]:
     """For each task in order, its outcome or the record of its failure."""
     jobs = job.given["jobs"]  # many files get a core each; a few share the cores out
-    job = job._replace(given=job.given | {"jobs": max(1, jobs // len(tasks))})
+    job = job._replace(given=job.given | {"jobs": -(-jobs // len(tasks))})
     outcomes = run_all(functools.partial(_attempt, work, job), tasks, jobs, executor)
     for task, outcome in zip(tasks, outcomes, strict=True):
         yield failure(task.input, outcome) if isinstance(outcome, Exception) else outcome

@@ -1,6 +1,5 @@
 """The dithers on offer, and the one entry to remapping."""
 
-import math
 from collections.abc import Callable
 from typing import Literal, NamedTuple, get_args
 
@@ -127,8 +126,7 @@ def dither_space(options: RemapOptions) -> Space:
 
 
 def usual_price(error: float) -> float:
-    """By roots, which every processor rounds alike."""
-    return tuned.PRICE * math.sqrt(error * math.sqrt(error))
+    return tuned.PRICE * error
 
 
 def count_indices(indices: Array, k: int) -> Array:
