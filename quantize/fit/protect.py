@@ -147,8 +147,11 @@ def _missing_hue(binned: ColorPoints, state: Clustering, accents: Array) -> Arra
     rays = np.vstack([state.centers, binned.centers_of(accents)])[:, 1:3]
     rays /= np.maximum(np.sqrt(np.square(rays).sum(axis=1, keepdims=True)), HUE_DISTANCE)
     color = binned.cells.means[:, 1:3]
-    along = (color[:, :1] * rays[:, 0] + color[:, 1:] * rays[:, 1]).max(axis=1, initial=0)
-    missing = np.square(color).sum(axis=1) - along * along
+    chroma, along = np.square(color).sum(axis=1), (color * rays[state.labels]).sum(axis=1).clip(0)
+    unsure = chroma - along * along > HUE_DISTANCE**2  # for most, their own entry's hue will do
+    others = color[unsure, :1] * rays[:, 0] + color[unsure, 1:] * rays[:, 1]
+    along[unsure] = others.max(axis=1, initial=0)
+    missing = chroma - along * along
     areas = np.bincount(binned.cells.labels, binned.histogram.areas)
     far = np.flatnonzero(missing > HUE_DISTANCE**2)
     if areas[far].sum() < HUE_SHARE * areas.sum():
