@@ -101,9 +101,16 @@ def scale(bench: Bench) -> Tables:
 
 def _scale(bench: Bench) -> Iterator[list[str]]:
     output, photo = bench.scratch / "out.png", bench.images("kodak")[0]
-    cold = os.environ | {"QUANTIZE_CACHE_DIR": str(bench.scratch / "empty-cache")}
-    first = seconds(functools.partial(run, "quantize", photo, "-k", 16, "-o", output, env=cold))
-    yield ["first run, with an empty cache", f"{first:.1f} s"]
+    words = "quantize", photo, "-k", 16, "-o", output
+    caches = (str(bench.scratch / f"empty-cache-{number}") for number in itertools.count())
+
+    def cold(**settings: str) -> None:
+        run(*words, env=os.environ | settings | {"QUANTIZE_CACHE_DIR": next(caches)})
+
+    warm, empty = race(command(*words), cold, rounds=bench.rounds)
+    yield ["one photo, with an empty cache", f"{empty:.2f} s, against {warm:.2f} s"]
+    unusual = seconds(functools.partial(cold, NUMBA_CPU_NAME="generic"))
+    yield ["the same, where the wheel's kernels do not fit", f"{unusual:.0f} s"]
 
     exif = Image.Exif()
     exif.update(ROTATED_QUARTER_TURN)

@@ -110,7 +110,11 @@ def test_a_bad_entry_costs_only_a_compile(harm):
 
 
 def test_an_unwritable_cache_is_named_and_costs_only_a_compile():
-    warning, answer = said(start(QUANTIZE_CACHE_DIR="tiny.py/cache")).splitlines()
+    command = "from quantize.cli import console; console.announce_compiling(quiet=False)"
+    assert said(start(QUANTIZE_CACHE_DIR="tiny.py/cache")) == "30.0 True"
+    told = said(start(before=command, QUANTIZE_CACHE_DIR="tiny.py/cache"))
+    compiling, warning, answer = told.splitlines()
+    assert compiling.startswith("compiling")
     assert str(Path("tiny.py/cache")) in warning and "QUANTIZE_CACHE_DIR" in warning
     assert answer == "30.0 True"
 

@@ -1,5 +1,6 @@
 """The automatic dither, and the deflater that stores what it planned."""
 
+import io
 import zlib
 
 import numpy as np
@@ -7,11 +8,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pictures import badge, blurred_error, gradient, noise, photo, read_png, rgba, with_noise
+from PIL import Image
 from scipy.ndimage import uniform_filter
 
 from quantize import quantize
 from quantize.encode import thorough
 from quantize.encode.deflater import BLOCK, NO_HINTS, PIECE, WORD, Hints, compress
+from quantize.remap import strings
 
 pytestmark = pytest.mark.kernels
 
@@ -126,3 +129,14 @@ def test_the_last_column_is_as_good_as_the_rest(width):
     image = photo((width, 150))
     errors = np.abs(quantize(image).to_array().astype(int) - image).mean(axis=(0, 2))
     assert errors[-1] < 1.5 * errors[-10:-1].mean()
+
+
+@pytest.mark.parametrize("k", [3, 16, 256])
+def test_a_gif_searched_in_strips_reads_back_and_is_hardly_larger(monkeypatch, k):
+    picture = photo((400, 300))
+    results = [quantize(picture, k, format="gif", jobs=jobs) for jobs in (1, 3)]
+    content = results[0].to_bytes()
+    assert results[0]._images[0].resets and content == results[1].to_bytes()
+    assert np.array_equal(Image.open(io.BytesIO(content)).convert("RGB"), results[0].to_array())
+    monkeypatch.setattr(strings, "STRIP_DETAIL", picture.size)
+    assert len(content) < 1.08 * len(quantize(picture, k, format="gif").to_bytes())

@@ -27,6 +27,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 CHECKED_SWITCH = "QUANTIZE_CHECK_BOUNDS"
 
 logger = logging.getLogger("quantize.native")
+logger.addHandler(logging.NullHandler())  # the library never prints
 HELPERS: list[FunctionType] = []
 KERNELS: list["Kernel"] = []
 

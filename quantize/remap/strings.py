@@ -26,7 +26,8 @@ from quantize.remap.viterbi import BY_COLOR, NOWHERE, PROPOSAL, PROPOSED_ENTRY, 
 LATER_FRAME_WEIGHT = np.float32(0.5)  # of an error, for each further frame that it is seen in
 # Beside a still's. Pixels left from other frames show as specks of hue, as does dither.
 FRAME_COLOR_WEIGHT, FRAME_COLOR_DIFFUSION = 3, 0.5
-STRIP_DETAIL = 1 << 18  # pixels unlike their neighbours: enough to fill many dictionaries
+STRIP_DETAIL = 1 << 14  # pixels unlike their neighbours: about what fills a dictionary
+LEAST_STRIP_ROWS = 16 * WARM_UP_ROWS
 
 
 def search_strings(
@@ -58,14 +59,12 @@ def search_strings(
 
 
 def _resets(pixels: Array, backdrop: Backdrop) -> tuple[int, ...]:
-    """Strips can be searched side by side, but each wastes about half a dictionary."""
-    if pixels.size < 2 * STRIP_DETAIL:
-        return ()
+    """Strips can be searched side by side, but each must begin its dictionary anew."""
     is_detail = pixels[:, 1:] != pixels[:, :-1]
     if backdrop.clear != ABSENT:
         is_detail &= backdrop.lifetimes[:, 1:] > 0
     running = np.cumsum(np.count_nonzero(is_detail, axis=1))
-    strips = max(running[-1] // STRIP_DETAIL, 1)
+    strips = max(min(running[-1] // STRIP_DETAIL, len(pixels) // LEAST_STRIP_ROWS), 1)
     rows = np.searchsorted(running, np.arange(1, strips) * running[-1] // strips)
     return tuple(sorted({*rows.tolist()} - {0}))
 
