@@ -1,19 +1,19 @@
 """Every constant that was searched for. `python -m benchmarks.tune` finds them, and writes them."""
 
 # The variances of luma, in levels squared, that halve how much an error shows.
-FINE_MASKING = 79.5  # within a block
+FINE_MASKING = 113.0  # within a block
 COARSE_MASKING = 36.0  # between neighbouring blocks
 # The same for bands, which are what a palette must prevent.
-FINE_BAND_MASKING = 5.0
-COARSE_BAND_MASKING = 300.0
+FINE_BAND_MASKING = 7.1
+COARSE_BAND_MASKING = 426.0
 
 # Fitting a photo.
 DAMPING = 0.75  # weights are raised to this, so that a huge background starves nothing
 RED_GREEN_STRETCH = 0.94
 BLUE_YELLOW_STRETCH = 1.5
 LIGHTNESS_STRESS = 0.8  # extra weight for colours served badly in lightness, which show most
-COLOR_STRESS = 0.15  # and for those served badly otherwise
-BOLDNESS = 2.1  # how far an entry steps to suit its dither
+COLOR_STRESS = 0.213  # and for those served badly otherwise
+BOLDNESS = 2.98  # how far an entry steps to suit its dither
 
 # The usual price of a bit, for a palette whose typical error is 1.
 PRICE = 0.003
@@ -22,7 +22,7 @@ PRICE = 0.003
 COLOR_WEIGHT = 0.28
 COARSE_COLOR_WEIGHT = 8.0  # is added for each unit of the palette's typical error
 DITHER_BLUE_YELLOW = 1.38
-GRAIN_WEIGHT = 0.28  # a pixel's own lightness error, which shows as specks or lost detail
+GRAIN_WEIGHT = 0.197  # a pixel's own lightness error, which shows as specks or lost detail
 STRIPE_WEIGHT = 0.6  # its running sum along the row, which shows as lines in a sky
 STRIPE_LEAK = 0.213
 

@@ -242,14 +242,14 @@ def test_attributes_and_acls_stay(cli):
 
 
 def test_a_file_that_changes_meanwhile_is_left(source, monkeypatch):
-    encode, edited = convert.quantized, saved("PNG", PHOTO.rotate(9))
+    quantized, edited = convert.quantized, saved("PNG", PHOTO.rotate(9))
 
-    def encode_while_edited(outcome, with_score):
-        content = encode(outcome, with_score)
+    def quantized_while_edited(pictures, options):
+        outcome = quantized(pictures, options)
         source.write_bytes(edited)
-        return content
+        return outcome
 
-    monkeypatch.setattr(convert, "quantized", encode_while_edited)
+    monkeypatch.setattr(convert, "quantized", quantized_while_edited)
     (record,) = quantize_files(source, in_place=True)
     assert "changed" in record.error and tree(".") == {source.name: edited}
 

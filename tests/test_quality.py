@@ -11,12 +11,12 @@ from quantize import quantize
 
 # The least SSIMULACRA2 and the most bytes. Tighten them when the defaults improve.
 BOUNDS = {
-    ("coffee", 16): (52.0, 53_500),
-    ("coffee", 256): (87.0, 109_000),
-    ("chelsea", 16): (54.0, 33_800),
-    ("chelsea", 256): (85.3, 56_500),
-    ("badge", 16): (63.0, 5_800),
-    ("badge", 256): (93.8, 6_950),
+    ("coffee", 16): (52.0, 50_000),
+    ("coffee", 256): (86.8, 108_000),
+    ("chelsea", 16): (53.4, 32_200),
+    ("chelsea", 256): (84.8, 55_000),
+    ("badge", 16): (63.4, 5_500),
+    ("badge", 256): (94.0, 6_950),
 }
 
 
