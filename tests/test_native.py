@@ -150,6 +150,10 @@ def test_plain_numba_takes_over_from_a_step_that_fails(step):
     assert not Path("cache").exists()
 
 
+def test_plain_numba_runs_a_kernel_whose_source_is_gone():
+    assert said(start(before="import os; os.remove(__file__)")) == "30.0 True"
+
+
 def test_a_kernel_may_call_the_c_library():
     assert said(start(extra="factor = np.exp(factor - 10)")) == "3.0 True"
     assert said(again()) == "3.0 False"

@@ -113,5 +113,5 @@ def helper(function: Function) -> Function:
 
 
 def _noted(function: Any) -> FunctionType:
-    keys.source_digest(function)
+    keys.note_source(function)
     return cast(FunctionType, function)

@@ -3,6 +3,7 @@
 It does not change with the version of Python or of LLVM, which a wheel cannot know.
 """
 
+import contextlib
 import functools
 import zlib
 from collections.abc import Iterator
@@ -16,6 +17,7 @@ from quantize.native import machine
 from quantize.native.signature import parameters_of
 
 DIGEST_BYTES = 8
+COMPILER = ("compiler", "lowering", "machine", "signature", "vector")  # the files that shape code
 
 
 def digest(data: bytes) -> bytes:
@@ -26,12 +28,14 @@ def digest(data: bytes) -> bytes:
 def key_for(function: FunctionType) -> str:
     layout = _layout(parameters_of(function))
     parts = [f"{machine.description()} {layout}".encode(), *_ingredients(function, set())]
-    return f"{function.__name__.lstrip('_')}_{digest(b' '.join([_OWN_DIGEST, *parts])).hex()}"
+    return f"{function.__name__.lstrip('_')}_{digest(b' '.join([_own_digest(), *parts])).hex()}"
 
 
-def source_digest(function: FunctionType) -> bytes:
-    """First asked for on import, since an upgrade may replace the file afterwards."""
-    return _file_digest(function.__globals__["__file__"])
+def note_source(function: FunctionType) -> None:
+    """On import, since an upgrade may replace the files afterwards."""
+    with contextlib.suppress(OSError):  # without them there is no key, and plain Numba takes over
+        _own_digest()
+        _file_digest(function.__globals__["__file__"])
 
 
 @functools.cache
@@ -39,10 +43,9 @@ def _file_digest(path: str | Path) -> bytes:
     return digest(Path(path).read_bytes())
 
 
-_OWN_DIGEST = b"".join(
-    _file_digest(Path(__file__).with_name(f"{name}.py"))
-    for name in ("compiler", "lowering", "machine", "signature", "vector")
-)
+@functools.cache
+def _own_digest() -> bytes:
+    return b"".join(_file_digest(Path(__file__).with_name(f"{name}.py")) for name in COMPILER)
 
 
 def _layout(parameters: Any) -> list[Any]:
@@ -52,7 +55,7 @@ def _layout(parameters: Any) -> list[Any]:
 
 def _ingredients(function: FunctionType, seen: set[FunctionType]) -> Iterator[bytes]:
     seen.add(function)
-    yield source_digest(function)
+    yield _file_digest(function.__globals__["__file__"])
     names = sorted(function.__code__.co_names)
     # Numba has its own versions of NumPy's functions, so their source does not count.
     for name, value in _named_in(function.__globals__, names, {np}):

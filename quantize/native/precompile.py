@@ -1,5 +1,6 @@
 """Compile every kernel that is not kept yet: before a batch starts its workers, and for a wheel."""
 
+import contextlib
 import importlib
 import sys
 from pathlib import Path
@@ -20,8 +21,9 @@ def every_kernel() -> list[Kernel]:
 
 def compile_missing(share: slice = slice(None)) -> None:
     for kernel in every_kernel()[share]:
-        if not cache.read(kernel.key):
-            kernel.load()
+        with contextlib.suppress(OSError):  # it has no source, and so no key
+            if not cache.read(kernel.key):
+                kernel.load()
 
 
 if __name__ == "__main__":
