@@ -38,3 +38,8 @@ LITERAL_SURCHARGE = 3.03
 RUN_BITS = 6.0
 COPY_BITS = 10.4  # beside those of its distance
 RUN_PIXEL_BITS = 0.26
+
+# GIFs, searched on clips.
+GIF_LATER_FRAME_WEIGHT = 0.352  # of an error, for each further frame that it is seen in
+GIF_CHANGE_BITS = 4.26  # for another symbol than the last: runs make a better dictionary
+GIF_SEEN_SHARE = 0.5  # of a palette's squared error, once it is dithered and masked

@@ -118,6 +118,29 @@ def test_at_a_high_price_still_pixels_stay_and_nothing_trails(format):
     assert difference(shown[-1, 10:30, :50], frames[-1][10:30, :50]) < 10
 
 
+def scrolling_page():
+    page = np.full((200, 120, 3), 255, np.uint8)
+    marks = noise(50, 30)[..., :1] < 70
+    page[:, 10:110] = np.asarray(Image.fromarray(marks[..., 0]).convert("RGB").resize((100, 200)))
+    page[:, 10:110] = 255 - page[:, 10:110] // np.uint8([1, 2, 3])
+    page[90:130, 20:80] = photo((60, 40))
+    page[:, :6], page[::40] = (200, 30, 30), 128
+    return np.array([np.roll(page, -step, axis=0)[:100] for step in range(12)])
+
+
+def test_a_scrolling_page_stays_white_at_any_size():
+    frames = scrolling_page()
+    size = len(quantize(frames, animate=True, format="gif").to_bytes())
+    shown = quantize(frames, animate=True, format="gif", max_size=size // 3).to_array()
+    assert (shown[(frames == 255).all(axis=3)] == 255).all()
+
+
+def test_a_quality_keeps_the_flat_colours_of_animated_artwork():
+    frames = scrolling_page()
+    shown = quantize(frames, animate=True, format="gif", quality=30).to_array()
+    assert np.array_equal(shown[:, :, :6], frames[:, :, :6])
+
+
 def test_files_are_animated_in_natural_or_given_order(cli):
     frames = moving(np.zeros((40, 160, 3), np.uint8), 11)
     Path("shots").mkdir()

@@ -73,7 +73,7 @@ def from_array(array: Array, jobs: int = 1) -> Picture:
     if array.ndim not in (2, 3) or not 1 <= channels <= 4 or not array.size:
         raise UsageError(
             f"an image array is (height, width) or (height, width, 1 to 4), and not empty;"
-            f" this one is {array.shape}"
+            f" this one is {array.shape}; frames need `animate`"
         )
     if array.ndim == 2 and array.shape[1] in (3, 4):
         raise UsageError(

@@ -101,6 +101,7 @@ def pipeline_options(given: Given, format: str | None = None, *names: str) -> Pi
         copy_groups=COPY_GROUPS[values["effort"]][has_goal] * output.compression.copies_rows,
         lzw_ways=LZW_WAYS[values["effort"]][has_goal] * (format == "gif"),
         settles_entries=not has_goal,
+        loosens_text="max_size" in given,
     )
     has_price = remapping.has_price
     if fewest_colors := "quality" in given and values["k"] == "auto":

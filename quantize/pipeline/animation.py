@@ -9,6 +9,7 @@ from quantize.color.pixels import MOST_COLORS, OPAQUE, TRANSPARENT, among
 from quantize.errors import UsageError
 from quantize.fit.fitting import palette_size
 from quantize.fit.histogram import Weighting, count_colors
+from quantize.fit.protect import serves_solid_colors
 from quantize.image.pictures import Picture, Playback, Source
 from quantize.native.arrays import Array
 from quantize.native.threads import alongside, streamed
@@ -38,7 +39,8 @@ class Animation:
         else:
             self.statistics = pooled_statistics(source, options)
             histogram, length = self.statistics.histogram, self.statistics.pictures
-            self.summary = Summary(palette_size(histogram, fitting), len(histogram.colors), False)
+            k = palette_size(histogram, fitting)
+            self.summary = Summary(k, len(histogram.colors), histogram.is_artwork)
         if options.remapping.searches_strings:
             self.summary = self.summary._replace(turn=SEARCHED_TURN)
         self.playback = Playback(length, source.plays)
@@ -71,7 +73,8 @@ class Animation:
         )
 
     def keeps_local_colors(self, k: int) -> bool:
-        return True
+        palette = fit_with_room(self.statistics, k, self.options.fitting)
+        return serves_solid_colors(palette.colors, self.statistics.histogram)
 
     def _frames(self, source: Source, k: int, price: float) -> Iterator[QuantizedPicture]:
         options = self.options
@@ -92,7 +95,8 @@ class Animation:
 
         frames = streamed(prepared, with_lifetimes(changes), options.jobs)
         if shared and shared.error and self._may_change_palette():
-            frames = CheapestPalettes(shared, k, price, options).given_to(frames)
+            is_artwork = self.summary.is_artwork
+            frames = CheapestPalettes(shared, k, price, options, is_artwork).given_to(frames)
         canvas = Canvas(options.remapping._replace(price=price), options.jobs)
         return alongside(canvas.paint, frames, options.jobs)
 
@@ -104,12 +108,13 @@ class Animation:
         return remapping.searches_strings and is_free and bool(is_opaque)
 
     def _changes(self, source: Source, motion: Motion, palette: FittedPalette) -> Iterator[Change]:
+        exact = palette.colors if self.options.fitting.palette else palette.flat_colors
         for picture in source.pictures():
             pixels, previous = picture.pixels, motion.previous
             changed = motion.changed(pixels, exact=not palette.error)
-            if self.options.fitting.palette and previous.size:  # a step onto an entry is no noise
+            if len(exact) and previous.size:  # a step onto one of those is no noise
                 faint = (pixels != previous) & ~changed
-                changed[faint] = among(pixels[faint], palette.colors)
+                changed[faint] = among(pixels[faint], exact)
             yield picture, changed
 
     def _changes_for_own_palettes(self, source: Source, motion: Motion, k: int) -> Iterator[Change]:

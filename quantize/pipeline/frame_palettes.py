@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from quantize import tuned
 from quantize.cluster.points import Points, assign
 from quantize.color.pixels import MOST_COLORS, NO_COLORS, TRANSPARENT
 from quantize.color.spaces import to_points
@@ -21,7 +22,7 @@ from quantize.remap.dither import FittedPalette, dither_space, usual_price
 
 ENTRY_BITS = 24
 SAMPLE = 2048  # pixels on which palettes are compared
-SEEN_SHARE = 0.5  # of a palette's squared error, once it is dithered and masked
+ARTWORK_MARGIN = 4  # more shades make text dearer, so artwork changes only for far less error
 PIXELS_PER_FIT = 1 << 16  # fitting a palette takes about as long as painting so many
 
 
@@ -43,8 +44,16 @@ def own_palette(picture: Picture, moved: Array, k: int, options: PipelineOptions
 class CheapestPalettes:
     """A GIF stores its first palette once, and any other with each frame that uses it."""
 
-    def __init__(self, shared: FittedPalette, k: int, price: float, options: PipelineOptions):
+    def __init__(
+        self,
+        shared: FittedPalette,
+        k: int,
+        price: float,
+        options: PipelineOptions,
+        is_artwork: bool,
+    ) -> None:
         self.shared, self.k, self.options = shared, k, thinned(options)
+        self.is_artwork = is_artwork
         self.price, self.table_bits = price * usual_price(shared.error), ENTRY_BITS * k
         self.space = dither_space(options.remapping)
 
@@ -52,7 +61,8 @@ class CheapestPalettes:
         first, latest, jobs = None, self.shared, self.options.jobs
         for frame, moved in streamed(self._with_own_palette, _with_dues(frames), jobs):
             latest = latest if frame.palette is self.shared else frame.palette
-            saving = self._error_bits(moved, first or self.shared) - self._error_bits(moved, latest)
+            saving = self._error_bits(moved, first or self.shared)
+            saving -= self._error_bits(moved, latest) * (ARTWORK_MARGIN if self.is_artwork else 1)
             palette = latest if saving > self.table_bits * bool(first) else first or self.shared
             first = first or palette
             yield frame._replace(palette=palette)
@@ -68,7 +78,9 @@ class CheapestPalettes:
         if not is_due or self._error_bits(moved, self.shared) < self.table_bits:
             return frame, moved
         sampling, fitting = self.options.sampling, self.options.fitting
-        read = sampling.sample or sampling.least_sample * only.size // len(pixels)
+        read = sampling.sample
+        if not (read or self.is_artwork):  # which is counted whole
+            read = sampling.least_sample * only.size // len(pixels)
         holed = frame.textured._replace(pixels=frame.original.pixels * only)
         statistics = measure(holed, NO_COLORS, sampling._replace(sample=read, thumbnail=0))
         effort = fitting.effort  # a frame's palette gains by breathing, and hardly by the rest
@@ -80,7 +92,7 @@ class CheapestPalettes:
         if not moved.size:
             return 0
         centers = to_points(palette.colors[palette.colors != TRANSPARENT], self.space)[:, :3]
-        return assign(moved, centers).inertia * SEEN_SHARE / self.price
+        return assign(moved, centers).inertia * tuned.GIF_SEEN_SHARE / self.price
 
 
 def _with_dues(frames: Iterator[Frame]) -> Iterator[tuple[Frame, bool]]:

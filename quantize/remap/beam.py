@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from quantize import tuned
 from quantize.image.lzw import MOST_CODE_BITS, MOST_CODES, Dictionary, last_symbol, shorter
 from quantize.native import helper
 from quantize.native.arrays import F32x1, F32x2, I64x1, U16x1
@@ -29,7 +30,6 @@ from quantize.native.vector import (
 from quantize.remap.viterbi import NOWHERE, Costs, Row, colors_at, numbers, paint, pixel_at
 
 CODE_BITS = np.float32(MOST_CODE_BITS)
-CHANGE_BITS = np.float32(3)  # for another symbol than the last: runs make a better dictionary
 # A way that is nearly a code behind the best seldom wins. This also rules out ending a string that
 # can go on, which the writer never does.
 MOST_BITS_BEHIND = np.float32(9)
@@ -53,6 +53,9 @@ class Offers(NamedTuple):
 
 
 class Beam(NamedTuple):
+    change_bits: float
+    later_frame_weight: float
+    most_left_wrong: float  # how far off the backdrop may be, and stay
     ways: F32x2  # cheapest first
     painted: F32x1
     behind: F32x2  # by pixel, the point of the backdrop
@@ -61,13 +64,16 @@ class Beam(NamedTuple):
     dictionary: Dictionary
 
 
-def new_beam(ways: int, width: int, dictionary: Dictionary) -> Beam:
+def new_beam(ways: int, width: int, dictionary: Dictionary, most_left_wrong: float) -> Beam:
     groups = MOST_CODES + (2 << dictionary.bits)
     newest, older, vacancies = np.zeros((3, groups), np.uint16)
     used = np.ones(2, np.int64)
     offers = Offers(np.empty(groups * GROUP, np.float32), newest, older, vacancies, used)
     offers.groups[:GROUP] = NOWHERE
     return Beam(
+        change_bits=tuned.GIF_CHANGE_BITS,
+        later_frame_weight=tuned.GIF_LATER_FRAME_WEIGHT,
+        most_left_wrong=most_left_wrong,
         ways=np.zeros((ways, 4), np.float32),
         painted=np.zeros(4 * PAINTED, np.float32),
         behind=np.zeros((width + WIDE, 4), np.float32),
@@ -145,7 +151,7 @@ def _grow(
             where_below(own[0], is_behind, in_all_lanes(behind[3]), own[3]),
         )
         step = load_lanes(groups, first + SYMBOL) - last
-        start = minimum(step * step * CHANGE_BITS, CHANGE_BITS) + (way[0] + np.float32(bits))
+        start = minimum(step * step, 1) * beam.change_bits + (way[0] + np.float32(bits))
         state = paint(pixel, (start, in_all_lanes(way[1]), in_all_lanes(way[2])), colors, costs)
         cost = labelled(state[0], count)
         store_lanes(beam.painted, count, cost)

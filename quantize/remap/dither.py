@@ -46,6 +46,7 @@ class RemapOptions(NamedTuple):
     copy_groups: int
     lzw_ways: int  # that the search for LZW's strings follows; 0 for other formats
     settles_entries: bool  # a pixel that equals an entry gets it, though that breaks a run
+    loosens_text: bool  # past TEXT_PRICE, where a size must be met
     match: str | None = None  # only a given palette has one
     linear_light: bool = False
 
@@ -96,7 +97,7 @@ def remap(
         if options.lzw_ways:
             from quantize.remap.strings import search_strings
 
-            if options.price > TEXT_PRICE:
+            if options.loosens_text and options.price > TEXT_PRICE:
                 openness = np.ones_like(picture.texture.openness)
                 picture = picture._replace(texture=picture.texture._replace(openness=openness))
             ways = options.lzw_ways

@@ -23,9 +23,11 @@ from quantize.remap.lookup import Lookup
 from quantize.remap.trellis import WARM_UP_ROWS, Model, Strip, TrellisOptions
 from quantize.remap.viterbi import BY_COLOR, NOWHERE, PROPOSAL, PROPOSED_ENTRY, Costs, Row
 
-LATER_FRAME_WEIGHT = np.float32(0.5)  # of an error, for each further frame that it is seen in
-# Beside a still's. Pixels left from other frames show as specks of hue, as does dither.
+# Times a still's: pixels left from other frames show as specks of hue, and so does dither. Set by
+# looking, between what the score likes in small pictures (9 and 1/4) and in large ones (2 and 1).
 FRAME_COLOR_WEIGHT, FRAME_COLOR_DIFFUSION = 3, 0.5
+# A pixel that is further off than both would show as a trail, and is repainted at any price.
+TRAIL, TRAIL_ERRORS = 0.1, 3.0  # in the space's units; in the palette's typical errors
 STRIP_DETAIL = 1 << 14  # pixels unlike their neighbours: about what fills a dictionary
 LEAST_STRIP_ROWS = 16 * WARM_UP_ROWS
 
@@ -49,7 +51,9 @@ def search_strings(
 
     def search_strip(rows: slice) -> None:
         strip = trellis.new_strip(rows, width, offsets, lookup)
-        beam = new_beam(ways, width, new_dictionary(symbols))
+        beam = new_beam(
+            ways, width, new_dictionary(symbols), max(TRAIL, TRAIL_ERRORS * options.error)
+        )
         _search(picture, backdrop, strip, lookup, model, costs, beam, indices)
 
     resets = _resets(picture.pixels, backdrop)
@@ -90,7 +94,7 @@ def _search(
             string = nothing
         trellis.prepare_row(picture, y, strip, lookup, model, costs.has_alpha)
         if clear != ABSENT:
-            _hold(picture.pixels[y], y, beam.behind, backdrop, lookup, strip.row)
+            _hold(picture.pixels[y], y, beam, backdrop, lookup, strip.row)
         search(string, strip.row, costs, beam)
         symbols = indices[max(y, strip.top)]  # a row that only warms up is written over
         trace_back(beam, symbols)
@@ -136,10 +140,15 @@ def _furthest(entry: int, proposal: Any, lookup: Lookup) -> int:
     furthest, most = ABSENT, np.float32(0)
     for lane in range(LANES if len(lookup.rows) >= LANES else 0):
         step = load(lookup.rows, entry) - load(lookup.rows, np.int64(proposal[lane]))
-        distance = step[0] * step[0] + step[1] * step[1] + step[2] * step[2]
+        distance = _squared(step)
         if distance > most:
             furthest, most = lane, distance
     return furthest
+
+
+@helper
+def _squared(step: Any) -> Any:
+    return step[0] * step[0] + step[1] * step[1] + step[2] * step[2]
 
 
 @helper
@@ -149,8 +158,9 @@ def _withdraw_strings(beam: Beam) -> None:
 
 
 @helper
-def _hold(pixels: Any, y: int, behind: Any, backdrop: Backdrop, lookup: Lookup, row: Row) -> None:
+def _hold(pixels: Any, y: int, beam: Beam, backdrop: Backdrop, lookup: Lookup, row: Row) -> None:
     """Pin what may not change. Elsewhere an error counts for as long as it will be seen."""
+    behind, later = beam.behind, np.float32(beam.later_frame_weight)
     row_to_points(backdrop.shown[y], lookup.space, True, behind)
     for x in range(len(pixels)):
         lifetime, shown = np.float32(backdrop.lifetimes[y, x]), backdrop.shown[y, x]
@@ -160,6 +170,7 @@ def _hold(pixels: Any, y: int, behind: Any, backdrop: Backdrop, lookup: Lookup, 
             store(behind, x, vec4(0, 0, 0, 0))
             trellis.pin(row, x, backdrop.clear, load(behind, x))
         else:
-            store(row.weights, x, load(row.weights, x) * (1 + (lifetime - 1) * LATER_FRAME_WEIGHT))
-            if shown == TRANSPARENT:
+            store(row.weights, x, load(row.weights, x) * (1 + (lifetime - 1) * later))
+            step = load(behind, x) - load(row.targets, x)
+            if shown == TRANSPARENT or _squared(step) > beam.most_left_wrong**2:
                 store(behind, x, vec4(NOWHERE, 0, 0, 0))
