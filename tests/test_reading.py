@@ -17,10 +17,11 @@ from coloraide import Color
 from handmade import chunk, png_file
 from hypothesis import given
 from hypothesis import strategies as st
-from pictures import badge, difference, encoded, noise, photo, read, read_png, rgba
+from pictures import badge, difference, encoded, noise, photo, read, read_all, read_png, rgba
 from PIL import Image, ImageCms, ImageOps, PngImagePlugin
 
 from quantize import QuantizeError, UsageError, quantize
+from quantize.decode import png_pixels
 from quantize.decode.profiles import profile_of
 
 P3_PROFILE = profile_of({"cicp": (12, 13)})
@@ -46,6 +47,18 @@ def by_pypng(rows, **settings):
 def test_formats_are_told_by_content(format):
     Path("misnamed.jpg").write_bytes(encoded(photo(), format).read())
     assert np.array_equal(read("misnamed.jpg"), rgba("misnamed.jpg"))
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("jobs", [2, 3, 16])
+@pytest.mark.parametrize("size", [(1, 40), (2, 3), (37, 61)])
+def test_threads_undo_png_filters_as_pillow_does(monkeypatch, size, jobs):
+    monkeypatch.setattr(png_pixels, "LEAST_THREADED_BYTES", 0)
+    lines = noise(size[1], 1 + 3 * size[0], 1)[..., 0]
+    lines[:, 0] %= 5
+    content = png_file(size, 2, chunk(b"IDAT", zlib.compress(lines.tobytes())))
+    expected = rgba(Image.open(io.BytesIO(content)))
+    assert np.array_equal(read_all(content, jobs=jobs)[0], expected)
 
 
 def test_icons_and_heic():

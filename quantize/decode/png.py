@@ -52,7 +52,7 @@ def open_png(file: BinaryIO, options: DecodeOptions) -> Source:
                 compressed += content
             elif compressed and (kind == b"eXIf" or kind in TEXT_CHUNKS):
                 late.append((kind, content))
-        pixels = decode(compressed, header.size, header.pixel_format)
+        pixels = decode(compressed, header.size, header.pixel_format, options.jobs)
         return normalize.from_pixels(pixels, info_of(header.chunks + late), is_grey, options)
 
     def frames() -> Iterator[Picture]:

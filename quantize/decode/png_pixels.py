@@ -1,8 +1,9 @@
 """A PNG's compressed scanlines to pixels, by libdeflate and kernels: twice as fast as Pillow."""
 
 import contextlib
+import functools
 import zlib
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import deflate
 import numpy as np
@@ -11,7 +12,7 @@ from quantize.color.pixels import OPAQUE, TRANSPARENT, pack, without_hidden_colo
 from quantize.decode import normalize
 from quantize.errors import QuantizeError
 from quantize.image.png_parts import AVERAGE, PAETH, SUB, UP, paeth
-from quantize.native import helper, kernel
+from quantize.native import in_threads, kernel
 from quantize.native.arrays import Array, U8x1, U8x2, U32x2
 
 ZLIB_HEADER_BYTES = 2
@@ -20,6 +21,8 @@ ADAM7 = (
     *(np.s_[2::4, ::2], np.s_[::2, 1::2], np.s_[1::2, :]),
 )
 TO_RGBA = {2: [0, 0, 0, 1], 3: [0, 1, 2, 2], 4: [0, 1, 2, 3]}  # by the number of channels
+LEAST_THREADED_BYTES = 1 << 22  # outweigh starting threads for each diagonal
+MOST_TILES_ACROSS, BANDS_PER_THREAD = 4, 8
 DAMAGED = "the PNG's pixel data are damaged or cut short"
 
 
@@ -31,7 +34,9 @@ class PixelFormat(NamedTuple):
     key: Array | None  # with three, the samples that stand for a clear pixel
 
 
-def decode(compressed: bytearray, size: tuple[int, int], stored: PixelFormat) -> Array:
+def decode(
+    compressed: bytearray, size: tuple[int, int], stored: PixelFormat, jobs: int = 1
+) -> Array:
     """It empties `compressed`, to make room."""
     bits = stored.depth * stored.channels
     pixels = np.empty(size[::-1], np.uint32)
@@ -42,13 +47,9 @@ def decode(compressed: bytearray, size: tuple[int, int], stored: PixelFormat) ->
     compressed.clear()
     for part, content in zip(passes, np.split(stream, ends[:-1]), strict=True):
         lines = content.reshape(len(part), -1)
-        if not _unfilter(lines, np.zeros(lines.shape[1], np.uint8), max(1, bits // 8)):
-            raise QuantizeError(DAMAGED)
-        if stored.depth == 8 and stored.channels >= 3 and stored.key is None and part is pixels:
-            _copy_pixels(lines, pixels)
-        else:
-            for rows in normalize.strips(*part.shape):
-                part[rows] = _pixels(_samples(lines[rows, 1:], stored.depth), part.shape[1], stored)
+        _unfilter(lines, max(1, bits // 8), jobs)
+        convert = functools.partial(_convert, lines, part, stored)
+        in_threads(convert, normalize.strips(*part.shape), jobs)
     return pixels
 
 
@@ -62,6 +63,32 @@ def _inflated(compressed: bytearray, size: int) -> bytearray:
         if len(start := raw.decompress(compressed[ZLIB_HEADER_BYTES:], size)) == size:
             return bytearray(start)
     raise QuantizeError(DAMAGED)
+
+
+def _unfilter(lines: Array, step: int, jobs: int) -> None:
+    """A byte depends on those above it and to its left, so threads take tiles along diagonals."""
+    if lines[:, 0].max() > PAETH:
+        raise QuantizeError(DAMAGED)
+    height, width = len(lines), lines.shape[1] - 1
+    across = min(jobs, MOST_TILES_ACROSS) if lines.size > LEAST_THREADED_BYTES else 1
+    down, zeros = 1 + BANDS_PER_THREAD * (across - 1), np.zeros(1 + width, np.uint8)
+
+    def unfilter_tile(tile: tuple[int, int]) -> None:
+        band, column = tile
+        rows = height * band // down, height * (band + 1) // down
+        columns = width * column // across, width * (column + 1) // across
+        _unfilter_tile(lines, zeros, step, *rows, *columns)
+
+    for diagonal in range(down + across - 1):
+        tiles = [(diagonal - column, column) for column in range(across)]
+        in_threads(unfilter_tile, [tile for tile in tiles if 0 <= tile[0] < down], jobs)
+
+
+def _convert(lines: Array, pixels: Array, stored: PixelFormat, rows: slice) -> None:
+    if stored.depth == 8 and stored.channels >= 3 and stored.key is None and not stored.interlaced:
+        _copy_pixels(lines[rows], pixels[rows])
+    else:
+        pixels[rows] = _pixels(_samples(lines[rows, 1:], stored.depth), pixels.shape[1], stored)
 
 
 def _samples(lines: Array, depth: int) -> Array:
@@ -81,36 +108,30 @@ def _pixels(samples: Array, width: int, stored: PixelFormat) -> Array:
     return without_hidden_color(pack(rgba))
 
 
-@helper
-def _unfilter_line(line: Any, prior: Any, method: int, step: int) -> None:
-    later, prior_later = line[step:], prior[step:]
-    if method == UP:
-        for i in range(len(line)):
-            line[i] += prior[i]
-    elif method == SUB:
-        for i in range(len(later)):
-            later[i] += line[i]
-    elif method == AVERAGE:
-        for i in range(step):
-            line[i] += prior[i] >> 1
-        for i in range(len(later)):
-            later[i] += (line[i] + prior_later[i]) >> 1
-    elif method == PAETH:
-        for i in range(step):
-            line[i] += prior[i]
-        for i in range(len(later)):
-            later[i] += paeth(line[i], prior_later[i], prior[i])
-
-
 @kernel
-def _unfilter(lines: U8x2, zeros: U8x1, step: int) -> int:
-    """Undo the filters in place; `step` is a pixel's bytes. Returns whether each was known."""
-    for y in range(len(lines)):
-        if lines[y, 0] > PAETH:
-            return False
-        prior = lines[y - 1, 1:] if y else zeros[1:]
-        _unfilter_line(lines[y, 1:], prior, lines[y, 0], step)
-    return True
+def _unfilter_tile(
+    lines: U8x2, zeros: U8x1, step: int, top: int, bottom: int, start: int, stop: int
+) -> None:
+    """In place; `step` is a pixel's bytes."""
+    first = max(start, step)  # those before it have nothing to their left
+    for y in range(top, bottom):
+        method, line, prior = lines[y, 0], lines[y, 1:], lines[y - 1, 1:] if y else zeros[1:]
+        for i in range(start, min(first, stop) if method >= UP else 0):
+            line[i] += prior[i] >> (method == AVERAGE)
+        own, left = line[first:stop], line[first - step :]
+        above, corner = prior[first:], prior[first - step :]
+        if method == UP:
+            for i in range(len(own)):
+                own[i] += above[i]
+        elif method == SUB:
+            for i in range(len(own)):
+                own[i] += left[i]
+        elif method == AVERAGE:
+            for i in range(len(own)):
+                own[i] += (left[i] + above[i]) >> 1
+        elif method == PAETH:
+            for i in range(len(own)):
+                own[i] += paeth(left[i], above[i], corner[i])
 
 
 @kernel
