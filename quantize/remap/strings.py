@@ -23,8 +23,8 @@ from quantize.remap.lookup import Lookup
 from quantize.remap.trellis import WARM_UP_ROWS, Model, Strip, TrellisOptions
 from quantize.remap.viterbi import BY_COLOR, NOWHERE, PROPOSAL, PROPOSED_ENTRY, Costs, Row
 
-# Times a still's: pixels left from other frames show as specks of hue, and so does dither. Set by
-# looking, between what the score likes in small pictures (9 and 1/4) and in large ones (2 and 1).
+# Times a still's: pixels left from other frames show as specks of hue, and so does dither. These
+# lie between what the score likes in small pictures (9 and 1/4) and in large ones (2 and 1).
 FRAME_COLOR_WEIGHT, FRAME_COLOR_DIFFUSION = 3, 0.5
 # A pixel that is further off than both would show as a trail, and is repainted at any price.
 TRAIL, TRAIL_ERRORS = 0.1, 3.0  # in the space's units; in the palette's typical errors
