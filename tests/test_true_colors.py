@@ -22,10 +22,11 @@ def test_a_light_eight_pixels_wide_survives_in_a_large_photo(color):
 
 def test_the_cat_keeps_its_green_eyes():
     cat = np.array(Image.open(ROOT / "images" / "chelsea.png").convert("RGB"))
-    before, after = rgb2lab(cat), rgb2lab(quantize(cat, 16).to_array())
+    before = rgb2lab(cat)
+    after = rgb2lab(np.array([quantize(cat, 16, seed=seed).to_array() for seed in range(6)]))
     eyes = (before[..., 1] < 3) & (before[..., 2] > 15)
     is_green = (after[..., 1] < 4) & (after[..., 2] > 15)
-    assert is_green[eyes].mean() > 1 / 4 and is_green[~eyes].mean() < 0.03
+    assert is_green[:, eyes].mean() > 1 / 4 and is_green[:, ~eyes].mean() < 0.03
 
 
 def test_the_red_parrot_is_red_in_four_colours(corpus):
