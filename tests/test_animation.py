@@ -135,6 +135,13 @@ def test_a_scrolling_page_stays_white_at_any_size():
     assert (shown[(frames == 255).all(axis=3)] == 255).all()
 
 
+def test_own_palettes_leave_no_trail_on_a_scrolling_page():
+    frames, options = scrolling_page(), {"format": "gif", "palette_per_frame": True}
+    size = len(quantize(frames, animate=True, **options).to_bytes())
+    shown = quantize(frames, animate=True, max_size=size // 3, **options).to_array()
+    assert shown[(frames == 255).all(axis=3)].min() >= 240
+
+
 def test_a_quality_keeps_the_flat_colours_of_animated_artwork():
     frames = scrolling_page()
     shown = quantize(frames, animate=True, format="gif", quality=30).to_array()

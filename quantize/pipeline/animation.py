@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from quantize.color.pixels import MOST_COLORS, OPAQUE, TRANSPARENT, among
+from quantize.color.pixels import MOST_COLORS, NO_COLORS, OPAQUE, TRANSPARENT
 from quantize.errors import UsageError
 from quantize.fit.fitting import palette_size
 from quantize.fit.histogram import Weighting, count_colors
-from quantize.fit.protect import serves_solid_colors
+from quantize.fit.protect import flat_colors, serves_solid_colors
 from quantize.image.pictures import Picture, Playback, Source
 from quantize.native.arrays import Array
 from quantize.native.threads import alongside, streamed
@@ -20,7 +20,6 @@ from quantize.pipeline.inputs import Summary
 from quantize.pipeline.outcome import Outcome
 from quantize.pipeline.pooling import pooled_statistics
 from quantize.pipeline.stages import Choice, QuantizedPicture, Stages
-from quantize.remap.dither import FittedPalette
 from quantize.remap.motion import Motion, with_lifetimes
 
 FEW_SAMPLE = 2048  # pixels enough to see that a frame has more than k colours
@@ -83,14 +82,18 @@ class Animation:
             tolerance * math.sqrt(math.sqrt(price if options.remapping.has_price else 1))
         )
         if options.palette_per_frame:
-            shared, changes = None, self._changes_for_own_palettes(source, motion, k)
+            # Only a goal raises the price so far that a flat area needs guarding.
+            flats = flat_colors(self.statistics.histogram).colors if options.goal else NO_COLORS
+            shared, changes = None, self._changes_for_own_palettes(source, motion, k, flats)
         else:
             shared = fit_with_room(self.statistics, k, options.fitting)
-            changes = self._changes(source, motion, shared)
+            exact = shared.colors if options.fitting.palette else shared.flat_colors
+            is_exact = not shared.error
+            changes = ((p, motion.changed(p.pixels, is_exact, exact)) for p in source.pictures())
 
         def prepared(change: Change) -> Frame:
             picture, lifetimes = change
-            palette = shared or own_palette(picture, lifetimes > 0, k, options)
+            palette = shared or own_palette(picture, lifetimes > 0, k, flats, options)
             return Frame(picture, Stages(picture, options, True).textured, lifetimes, palette)
 
         frames = streamed(prepared, with_lifetimes(changes), options.jobs)
@@ -107,22 +110,14 @@ class Animation:
         is_opaque = self.statistics.histogram.colors.min() >= OPAQUE
         return remapping.searches_strings and is_free and bool(is_opaque)
 
-    def _changes(self, source: Source, motion: Motion, palette: FittedPalette) -> Iterator[Change]:
-        exact = palette.colors if self.options.fitting.palette else palette.flat_colors
-        for picture in source.pictures():
-            pixels, previous = picture.pixels, motion.previous
-            changed = motion.changed(pixels, exact=not palette.error)
-            if len(exact) and previous.size:  # a step onto one of those is no noise
-                faint = (pixels != previous) & ~changed
-                changed[faint] = among(pixels[faint], exact)
-            yield picture, changed
-
-    def _changes_for_own_palettes(self, source: Source, motion: Motion, k: int) -> Iterator[Change]:
+    def _changes_for_own_palettes(
+        self, source: Source, motion: Motion, k: int, flats: Array
+    ) -> Iterator[Change]:
         all_exact = True
         for number, picture in enumerate(source.pictures()):
             pixels = picture.pixels
             exact = len(count_colors(pixels, FEW_SAMPLE, Weighting()).colors) <= k
-            changed, all_exact = motion.changed(pixels, exact), all_exact and exact
+            changed, all_exact = motion.changed(pixels, exact, flats), all_exact and exact
             erases = number and (changed & (pixels == TRANSPARENT)).any()
             if erases and self.options.encoding.format == "gif":  # it erases by painting afresh
                 if not all_exact:

@@ -6,7 +6,7 @@ import numpy as np
 
 from quantize import tuned
 from quantize.cluster.points import Points, assign
-from quantize.color.pixels import MOST_COLORS, NO_COLORS, TRANSPARENT
+from quantize.color.pixels import MOST_COLORS, NO_COLORS, TRANSPARENT, distinct
 from quantize.color.spaces import to_points
 from quantize.fit.fitting import fit_palette
 from quantize.fit.options import FitOptions
@@ -34,11 +34,14 @@ def fit_with_room(statistics: ColorStatistics, k: int, options: FitOptions) -> F
     return fit_palette(statistics, k, options)
 
 
-def own_palette(picture: Picture, moved: Array, k: int, options: PipelineOptions) -> FittedPalette:
+def own_palette(
+    picture: Picture, moved: Array, k: int, flats: Array, options: PipelineOptions
+) -> FittedPalette:
     """Fitted to what moved; the rest of the frame is a transparent hole."""
     statistics = Stages(picture, options, is_frame=True, only=moved).statistics()
     adds_hole = bool(not moved.all() and picture.pixels.all())
-    return fit_with_room(statistics, min(k + adds_hole, MOST_COLORS), options.fitting)
+    palette = fit_with_room(statistics, min(k + adds_hole, MOST_COLORS), options.fitting)
+    return palette._replace(flat_colors=distinct(palette.flat_colors, flats))
 
 
 class CheapestPalettes:

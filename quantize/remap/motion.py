@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from quantize.color.pixels import TRANSPARENT, channel, largest_difference
+from quantize.color.pixels import TRANSPARENT, among, channel, largest_difference
 from quantize.image.pictures import Picture
 from quantize.native import helper, kernel
 from quantize.native.arrays import Array, F32x2, U8x2, U32x2
@@ -33,7 +33,8 @@ class Motion:
         self.anchors: Array | None = None
         self.previous = np.empty((0, 0), np.uint32)
 
-    def changed(self, pixels: Array, exact: bool) -> Array:
+    def changed(self, pixels: Array, exact: bool, landmarks: Array) -> Array:
+        """A step onto one of the `landmarks` is no noise, however faint."""
         previous, self.previous = self.previous, pixels
         if self.anchors is None:
             self.anchors = pixels.copy()
@@ -47,6 +48,9 @@ class Motion:
         columns = np.zeros((pixels.shape[1] + WINDOW, 4), np.float32)
         _compare(pixels, previous, self.anchors, pixel_limit, mean_limit, columns, changed)
         np.copyto(self.anchors, pixels, where=changed.view(bool))
+        if len(landmarks):
+            faint = (pixels != previous) & (changed == 0)
+            changed[faint] = among(pixels[faint], landmarks)
         return changed.view(bool)
 
 
